@@ -1,0 +1,1 @@
+//! Kernels and the linear algebra beneath them.
