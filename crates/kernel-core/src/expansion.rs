@@ -1,0 +1,96 @@
+//! Vectors in feature space, as combinations of samples.
+
+use nalgebra::DMatrix;
+use rayon::prelude::*;
+
+use crate::kernel::{TILE, tile_ranges};
+use crate::linalg::{multiply_tile, product, zeros};
+use crate::{Basis, Columns, ColumnsMut, Kernel, Real, Result, View, ViewMut, check};
+
+/// The vectors Φ(X)A: atoms, principal axes, Nyström axes or regression weights.
+///
+/// [`basis`](Self::basis) and [`coefficients`](Self::coefficients) are all that it holds:
+/// [`new`](Self::new) on them gives the same bits again.
+#[derive(Clone, Debug)]
+pub struct Expansion<T: Real, K> {
+    basis: Basis<T, K>,
+    coefficients: Option<DMatrix<T>>,
+}
+
+impl<T: Real, K: Kernel<T>> Expansion<T, K> {
+    /// The vectors with a column of `coefficients` each, which has a row per sample of `basis`.
+    /// With `None` the vectors are the samples themselves.
+    pub fn new(basis: Basis<T, K>, coefficients: Option<DMatrix<T>>) -> Result<Self> {
+        if let Some(coefficients) = &coefficients {
+            check::size("rows of coefficients", basis.samples().ncols(), coefficients.nrows())?;
+            check::finite("coefficients", coefficients)?;
+        }
+        Ok(Self { basis, coefficients })
+    }
+
+    /// The kernel and the samples X.
+    pub fn basis(&self) -> &Basis<T, K> {
+        &self.basis
+    }
+
+    /// The coefficients A, or `None` for the identity.
+    pub fn coefficients(&self) -> Option<&DMatrix<T>> {
+        self.coefficients.as_ref()
+    }
+
+    /// The number of vectors.
+    pub fn count(&self) -> usize {
+        self.coefficients.as_ref().unwrap_or(self.basis.samples()).ncols()
+    }
+
+    /// The combinations of these vectors that the columns of `weights` give.
+    pub fn combined(&self, weights: DMatrix<T>) -> Result<Self> {
+        check::size("rows of weights", self.count(), weights.nrows())?;
+        let coefficients = match &self.coefficients {
+            Some(coefficients) => product(coefficients, &weights),
+            None => weights,
+        };
+        Self::new(self.basis.clone(), Some(coefficients))
+    }
+
+    /// The inner products AᵀK(X, x): a row for each vector, a column for each of `samples`.
+    /// No kernel matrix is stored on the way.
+    pub fn project(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
+        self.basis.check(samples)?;
+        let (samples, rows) = (samples.whole(), self.count());
+        let mut out = zeros(rows, samples.ncols());
+        let batches = out.as_mut_slice().par_chunks_mut(rows.max(1) * TILE);
+        batches.enumerate().for_each(|(index, out)| {
+            let columns = out.len() / rows;
+            let out = ViewMut::from_slice(out, rows, columns);
+            self.project_batch(samples.columns(index * TILE, columns), out);
+        });
+        Ok(out)
+    }
+
+    /// [`project`](Self::project) on this thread, for about a [`TILE`] of
+    /// [checked](Basis::check) samples.
+    pub fn project_batch(&self, samples: View<T>, mut out: ViewMut<T>) {
+        let (known, columns) = (self.basis.samples().ncols(), samples.ncols());
+        let tiles = self.basis.tiles(samples);
+        let Some(coefficients) = &self.coefficients else {
+            return tile_ranges(known)
+                .for_each(|rows| tiles(rows.clone(), 0..columns, out.rows_range_mut(rows)));
+        };
+        let mut tile = zeros(known.min(TILE), columns);
+        for rows in tile_ranges(known) {
+            let mut tile = tile.rows_mut(0, rows.len());
+            tiles(rows.clone(), 0..columns, tile.whole_mut());
+            multiply_tile(&mut out, rows.start > 0, coefficients.rows_range(rows).t(), &tile);
+        }
+    }
+
+    /// The inner products of these vectors (rows) with `other`'s (columns), under one kernel.
+    pub fn inner_products(&self, other: &Self) -> Result<DMatrix<T>> {
+        let with_samples = self.project(other.basis.samples())?;
+        Ok(match &other.coefficients {
+            Some(coefficients) => product(&with_samples, coefficients),
+            None => with_samples,
+        })
+    }
+}

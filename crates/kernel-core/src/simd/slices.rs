@@ -1,0 +1,67 @@
+//! Vectorised arithmetic on slices.
+
+use super::{Pack, Simd};
+use crate::{Real, dispatch};
+
+/// The inner product, over the length of the shorter slice.
+pub fn dot<T: Real>(a: &[T], b: &[T]) -> T {
+    let len = a.len().min(b.len());
+    dispatch!(|simd| dot_with(simd, &a[..len], &b[..len]))
+}
+
+#[inline(always)]
+fn dot_with<T: Real, S: Simd>(simd: S, a: &[T], b: &[T]) -> T {
+    let lanes = Pack::<T, S>::LEN;
+    // Four sums hide the latency of the additions.
+    let mut sums = [Pack::splat(simd, T::ZERO); 4];
+    let (a, b) = (a.chunks_exact(4 * lanes), b.chunks_exact(4 * lanes));
+    let rest = a.remainder().chunks(lanes).zip(b.remainder().chunks(lanes));
+    for (a, b) in a.zip(b) {
+        for (k, sum) in sums.iter_mut().enumerate() {
+            let at = k * lanes;
+            *sum = Pack::load(simd, &a[at..]).mul_add(Pack::load(simd, &b[at..]), *sum);
+        }
+    }
+    for (a, b) in rest {
+        sums[0] = Pack::load_some(simd, a).mul_add(Pack::load_some(simd, b), sums[0]);
+    }
+    ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum()
+}
+
+/// `values *= factor`.
+pub fn scale<T: Real>(values: &mut [T], factor: T) {
+    dispatch!(|_simd| for value in values {
+        *value *= factor;
+    });
+}
+
+/// `sum += factor * term`.
+pub fn add_scaled<T: Real>(sum: &mut [T], factor: T, term: &[T]) {
+    dispatch!(|_simd| for (sum, &term) in sum.iter_mut().zip(term) {
+        *sum += factor * term;
+    });
+}
+
+/// `sum += Σ factor * term`, four terms to a pass over `sum`. No term may be shorter than `sum`.
+pub fn add_combination<'a, T: Real>(sum: &mut [T], terms: impl IntoIterator<Item = (T, &'a [T])>) {
+    let mut group = [(T::ZERO, &[][..]); 4];
+    let mut filled = 0;
+    for term in terms {
+        group[filled] = term;
+        filled = (filled + 1) % group.len();
+        if filled == 0 {
+            add_four(sum, group);
+        }
+    }
+    for &(factor, term) in &group[..filled] {
+        add_scaled(sum, factor, term);
+    }
+}
+
+fn add_four<T: Real>(sum: &mut [T], [(p, a), (q, b), (r, c), (s, d)]: [(T, &[T]); 4]) {
+    dispatch!(|_simd| {
+        for ((((sum, &a), &b), &c), &d) in sum.iter_mut().zip(a).zip(b).zip(c).zip(d) {
+            *sum += (p * a + q * b) + (r * c + s * d);
+        }
+    });
+}
