@@ -1,0 +1,207 @@
+//! Turns an array of any rank and order into samples.
+
+use super::choose::Chosen;
+use super::element::Element;
+use super::{Data, expect_end, product, shape_text};
+use crate::columns::{Columns, Target};
+use crate::error::{Result, bail};
+use crate::labels::Labels;
+use crate::layout::{ImageShape, Layout, PixelOrder};
+use crate::limits::{check_width, grow, read_bytes};
+use crate::options::{LabelUse, ReadOptions};
+use crate::reader::{Batch, Opened, Source};
+
+pub(super) fn open(
+    chosen: Chosen,
+    matlab: bool,
+    options: &ReadOptions,
+    label_count: Option<usize>,
+) -> Result<Opened> {
+    let Chosen { samples: array, labels } = chosen;
+    let label_count = labels.as_ref().map(|(_, labels)| labels.ids().len()).or(label_count);
+    let last = samples_are_last(&array.shape, matlab, label_count, options);
+    let (count, mut sides) = match (&array.shape[..], last) {
+        ([sides @ .., count], true) | ([count, sides @ ..], false) => (*count, sides.to_vec()),
+        _ => bail!(Malformed, "this is one number, not an array of samples"),
+    };
+    let width = product(&sides);
+    if count == 0 || width == 0 {
+        bail!(Malformed, "there are no samples: the array is {}", shape_text(&array.shape));
+    }
+    check_width(width)?;
+    if let Some(labels) = label_count.filter(|&labels| labels != count) {
+        bail!(
+            Mismatch,
+            "there are {labels} labels, but the array of samples is {}",
+            shape_text(&array.shape)
+        );
+    }
+
+    let (mut targets, mut layout) = assign(width, labels.is_some(), options)?;
+    sides.retain(|&side| side != 1);
+    if options.layout.is_none() {
+        layout.label_variable = labels.as_ref().map(|(name, _)| name.clone());
+        if matlab && sides.len() < 2 {
+            layout.order = PixelOrder::ColumnMajor;
+        }
+    }
+    if let (&[height, width], true) = (&sides[..], layout.features == width) {
+        let image = ImageShape { height, width };
+        if let Some(known) = layout.image.replace(image).filter(|known| *known != image) {
+            bail!(Mismatch, "the images are {image}, but the model's are {known}");
+        }
+    }
+    let wants_fortran = layout.order == PixelOrder::ColumnMajor;
+    if sides.len() > 1 && array.fortran != wants_fortran {
+        if !array.fortran {
+            sides.reverse();
+        }
+        targets = (0..width).map(|stored| targets[transposed(stored, &sides)]).collect();
+    }
+
+    let (element, contiguous) = (array.element, array.fortran == last || width == 1);
+    let data =
+        if contiguous { array.data } else { Data::Loaded(array.into_bytes(options.budget())?) };
+    let source = Samples {
+        in_order: targets.iter().zip(0..).all(|(&target, i)| target == Target::Feature(i)),
+        labels: labels.map(|(_, labels)| labels).filter(|_| options.wants_own_labels()),
+        keeps_label_column: options.wants_own_labels(),
+        features: layout.features,
+        next: 0,
+        data,
+        element,
+        contiguous,
+        count,
+        targets,
+    };
+    Ok((Box::new(source), layout))
+}
+
+/// Samples are rows, or the last axis of a MATLAB stack of images, unless only the other end
+/// agrees with the labels or, in MATLAB, with the model or the image size.
+fn samples_are_last(
+    shape: &[usize],
+    matlab: bool,
+    label_count: Option<usize>,
+    options: &ReadOptions,
+) -> bool {
+    let [first, .., last] = *shape else { return false };
+    if !matlab {
+        return false;
+    }
+    let features = options
+        .layout
+        .as_ref()
+        .map(|layout| layout.features)
+        .or(options.image.map(ImageShape::pixels));
+    let by_labels = label_count.map(|count| (first == count, last == count));
+    let by_width =
+        features.map(|n| (product(&shape[1..]) == n, product(&shape[..shape.len() - 1]) == n));
+    let decisive = [by_labels, by_width].into_iter().flatten().find(|(first, last)| first != last);
+    decisive.map_or(shape.len() > 2, |(_, last)| last)
+}
+
+fn assign(width: usize, has_labels: bool, options: &ReadOptions) -> Result<(Vec<Target>, Layout)> {
+    let columns = Columns { count: width, names: None, y_is_coordinate: false };
+    if has_labels {
+        columns.assign(&ReadOptions { label: None, labels: LabelUse::Unused, ..options.clone() })
+    } else {
+        columns.assign(options)
+    }
+}
+
+/// The position, with the last axis running fastest, of an element that is stored at `index` with
+/// the first axis running fastest.
+fn transposed(mut index: usize, sides: &[usize]) -> usize {
+    sides.iter().fold(0, |position, &side| {
+        let coordinate = index % side;
+        index /= side;
+        position * side + coordinate
+    })
+}
+
+struct Samples {
+    data: Data,
+    element: Element,
+    /// Whether each sample's values are together; otherwise each feature's are.
+    contiguous: bool,
+    count: usize,
+    next: usize,
+    /// Where each stored value of a sample goes.
+    targets: Vec<Target>,
+    in_order: bool,
+    features: usize,
+    labels: Option<Labels>,
+    keeps_label_column: bool,
+}
+
+impl Samples {
+    /// The stored bytes of the next `count` samples, one sample after another.
+    fn gather(&mut self, count: usize) -> Result<Vec<u8>> {
+        let size = self.element.size;
+        let stride = self.targets.len() * size;
+        Ok(match &mut self.data {
+            Data::Unread(stream) => {
+                let bytes = read_bytes(stream, count * stride)?;
+                if self.next + count == self.count {
+                    expect_end(stream)?;
+                }
+                bytes
+            }
+            Data::Loaded(all) if self.contiguous => {
+                all[self.next * stride..][..count * stride].to_vec()
+            }
+            Data::Loaded(all) => {
+                let mut bytes = vec![0; count * stride];
+                for (column, stored) in all.chunks_exact(self.count * size).enumerate() {
+                    let values = stored[self.next * size..].chunks_exact(size);
+                    for (sample, value) in bytes.chunks_exact_mut(stride).zip(values) {
+                        sample[column * size..][..size].copy_from_slice(value);
+                    }
+                }
+                bytes
+            }
+        })
+    }
+}
+
+impl Source for Samples {
+    fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize> {
+        let count = count.min(self.count - self.next);
+        let (bytes, size) = (self.gather(count)?, self.element.size);
+        let values = grow(&mut batch.values, count * self.features)?;
+        if self.in_order {
+            self.element.decode(&bytes, values);
+        } else {
+            let samples = values.chunks_exact_mut(self.features);
+            for (sample, stored) in samples.zip(bytes.chunks_exact(self.targets.len() * size)) {
+                for (target, value) in self.targets.iter().zip(stored.chunks_exact(size)) {
+                    match *target {
+                        Target::Feature(feature) => sample[feature] = self.element.value(value),
+                        Target::Label if self.keeps_label_column => {
+                            batch.labels.push(&self.element.label(value)?)?
+                        }
+                        Target::Label | Target::Skip => {}
+                    }
+                }
+            }
+        }
+        if let Some(at) = values.iter().position(|value| !value.is_finite()) {
+            let (sample, feature) = (self.next + at / self.features + 1, at % self.features + 1);
+            bail!(
+                Malformed,
+                "sample {sample}, feature {feature}: {} is not a finite number",
+                values[at]
+            );
+        }
+        if let Some(labels) = &self.labels {
+            batch.labels.extend(labels, self.next..self.next + count)?;
+        }
+        self.next += count;
+        Ok(count)
+    }
+
+    fn remaining(&self) -> Option<usize> {
+        Some(self.count - self.next)
+    }
+}

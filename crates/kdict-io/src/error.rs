@@ -1,0 +1,147 @@
+//! The crate's error: what went wrong, and where.
+
+use std::{fmt, io};
+
+/// The result of reading or writing a file.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// The kind of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The operating system refused.
+    Io(io::ErrorKind),
+    /// The file is damaged, or holds something that is not a sample.
+    Malformed,
+    /// The file is of a kind that is not read.
+    Unsupported,
+    /// The file is past a size limit.
+    TooLarge,
+    /// The options are missing a choice, or do not suit the file.
+    Options,
+    /// The file does not agree with the model's layout or with its labels.
+    Mismatch,
+}
+
+/// A failure, with the file, line and column where they are known.
+#[derive(Debug, thiserror::Error)]
+#[error("{place}{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    place: Box<Place>,
+    message: String,
+}
+
+#[derive(Debug, Default)]
+struct Place {
+    file: Option<String>,
+    line: Option<usize>,
+    column: Option<usize>,
+    column_name: Option<String>,
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let name = self.column_name.as_deref().map(|name| format!(" ({})", quoted(name)));
+        let parts = [
+            self.file.as_deref().map(|file| crate::printable(file).into_owned()),
+            self.line.map(|line| format!("line {line}")),
+            self.column.map(|column| format!("column {column}{}", name.unwrap_or_default())),
+        ];
+        let parts: Vec<_> = parts.into_iter().flatten().collect();
+        if parts.is_empty() { Ok(()) } else { write!(f, "{}: ", parts.join(", ")) }
+    }
+}
+
+impl Error {
+    /// What kind of failure this is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The line of a text file, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.place.line
+    }
+
+    /// The column of a table, from 1.
+    pub fn column(&self) -> Option<usize> {
+        self.place.column
+    }
+
+    /// Whether the reader of a pipe went away.
+    pub fn is_broken_pipe(&self) -> bool {
+        self.kind == ErrorKind::Io(io::ErrorKind::BrokenPipe)
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
+        Self { kind, place: Box::default(), message }
+    }
+
+    /// Names the file, unless an inner one is named already.
+    pub(crate) fn in_file(mut self, file: impl fmt::Display) -> Self {
+        self.place.file.get_or_insert_with(|| file.to_string());
+        self
+    }
+
+    pub(crate) fn at_line(mut self, line: usize) -> Self {
+        self.place.line = Some(line);
+        self
+    }
+
+    /// `index` counts from 0.
+    pub(crate) fn at_column(mut self, index: usize, name: Option<&str>) -> Self {
+        self.place.column = Some(index + 1);
+        self.place.column_name = name.filter(|name| !name.is_empty()).map(str::to_owned);
+        self
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
+        match error.kind() {
+            UnexpectedEof => error!(Malformed, "the file ends too soon; it is truncated"),
+            InvalidData | InvalidInput if error.raw_os_error().is_none() => {
+                error!(Malformed, "the file is damaged ({error})")
+            }
+            kind => Self::new(ErrorKind::Io(kind), error.to_string()),
+        }
+    }
+}
+
+/// Builds an [`Error`] of a kind from a format string.
+macro_rules! error {
+    ($kind:ident, $($message:tt)+) => {
+        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)+))
+    };
+}
+
+/// Returns an [`Error`] of a kind from a format string.
+macro_rules! bail {
+    ($($error:tt)+) => { return Err($crate::error::error!($($error)+)) };
+}
+
+pub(crate) use {bail, error};
+
+/// A user's text for a message: in quotes, short, and free of control characters.
+pub(crate) fn quoted(text: &str) -> String {
+    format!("\"{}\"", crate::printable(&shortened(text, 40)))
+}
+
+pub(crate) fn shortened(text: &str, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text.to_owned(),
+    }
+}
+
+/// A list for a message. A long one keeps its two ends, where labels usually are.
+pub(crate) fn listed(items: impl IntoIterator<Item = String>) -> String {
+    let mut items: Vec<_> = items.into_iter().collect();
+    if items.len() > 16 {
+        let gap = format!("… {} more …", items.len() - 12);
+        items.splice(8..items.len() - 4, [gap]);
+    }
+    items.join(", ")
+}

@@ -1,0 +1,146 @@
+//! What a model remembers about its training file.
+
+use crate::error::{Error, error, quoted};
+use serde::{Deserialize, Serialize};
+use std::{fmt, str::FromStr};
+
+/// The size of an image, written `HEIGHTxWIDTH`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ImageShape {
+    /// Rows of pixels.
+    pub height: usize,
+    /// Columns of pixels.
+    pub width: usize,
+}
+
+impl ImageShape {
+    /// The number of pixels.
+    pub fn pixels(self) -> usize {
+        self.height.saturating_mul(self.width)
+    }
+
+    /// Where the pixel at `row` and `column` is in a sample.
+    pub fn index(self, order: PixelOrder, row: usize, column: usize) -> usize {
+        match order {
+            PixelOrder::RowMajor => row * self.width + column,
+            PixelOrder::ColumnMajor => column * self.height + row,
+        }
+    }
+}
+
+impl fmt::Display for ImageShape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}x{}", self.height, self.width)
+    }
+}
+
+impl FromStr for ImageShape {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let side = |side: &str| side.trim().parse().ok().filter(|&side: &usize| side > 0);
+        text.split_once(['x', 'X', '×'])
+            .and_then(|(height, width)| Some(Self { height: side(height)?, width: side(width)? }))
+            .ok_or_else(|| error!(Options, "{} is not HEIGHTxWIDTH, such as 28x28", quoted(text)))
+    }
+}
+
+/// The order of an image's pixels within a sample.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum PixelOrder {
+    /// Row by row, as in C and NumPy.
+    #[default]
+    RowMajor,
+    /// Column by column, as in MATLAB.
+    ColumnMajor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(crate) enum Role {
+    Feature,
+    Label,
+    Ignored,
+}
+
+/// How a training file was read. Store it with the model and hand it back in
+/// [`ReadOptions::layout`](crate::ReadOptions::layout), so that later files give the same
+/// features in the same order.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Layout {
+    /// The number of values in a sample.
+    pub features: usize,
+    /// The size of the images, if the samples are known to be images.
+    pub image: Option<ImageShape>,
+    /// The order of the pixels, should the samples be images.
+    pub order: PixelOrder,
+    /// Every column's name, if the file had a header.
+    pub(crate) names: Option<Vec<String>>,
+    /// The label's column, from 0.
+    pub(crate) label: Option<usize>,
+    /// The ignored columns, from 0 and in order.
+    pub(crate) ignored: Vec<usize>,
+    pub(crate) label_variable: Option<String>,
+    /// The index of a LIBSVM file's first feature.
+    pub(crate) libsvm_base: Option<usize>,
+    /// Whether image files are resized to `image`.
+    pub(crate) resize: bool,
+}
+
+impl Layout {
+    /// The layout of unnamed features, for a model that was not fitted on a file.
+    pub fn plain(features: usize) -> Self {
+        Self { features, ..Self::default() }
+    }
+
+    /// The layout of features with these names.
+    pub fn named(names: Vec<String>) -> Self {
+        Self { features: names.len(), names: Some(names), ..Self::default() }
+    }
+
+    /// The features' names, if the file had a header.
+    pub fn feature_names(&self) -> Option<Vec<&str>> {
+        self.names_of(Role::Feature)
+    }
+
+    /// The name of the column or variable that held the labels.
+    pub fn label_name(&self) -> Option<&str> {
+        self.names_of(Role::Label)
+            .and_then(|mut names| names.pop())
+            .or(self.label_variable.as_deref())
+    }
+
+    /// The names of the ignored columns.
+    pub fn ignored_names(&self) -> Vec<&str> {
+        self.names_of(Role::Ignored).unwrap_or_default()
+    }
+
+    fn names_of(&self, role: Role) -> Option<Vec<&str>> {
+        let names = self.names.as_ref()?.iter().zip(self.roles());
+        Some(names.filter(|(_, other)| *other == role).map(|(name, _)| name.as_str()).collect())
+    }
+
+    fn columns(&self) -> usize {
+        self.features.saturating_add(self.ignored.len() + usize::from(self.label.is_some()))
+    }
+
+    /// The role of each column of the training file.
+    pub(crate) fn roles(&self) -> impl Iterator<Item = Role> {
+        (0..self.columns()).map(|column| match self.ignored.binary_search(&column) {
+            Ok(_) => Role::Ignored,
+            Err(_) if self.label == Some(column) => Role::Label,
+            Err(_) => Role::Feature,
+        })
+    }
+
+    /// A stored layout may have been altered, so it is checked before it is relied on.
+    pub(crate) fn is_consistent(&self) -> bool {
+        (1..=crate::limits::MAX_FEATURES).contains(&self.features)
+            && self.roles().filter(|role| *role == Role::Feature).count() == self.features
+            && self.names.as_ref().is_none_or(|names| names.len() == self.columns())
+            && self.image.is_none_or(|image| image.pixels() == self.features)
+            && self.libsvm_base.is_none_or(|base| base <= 1)
+    }
+}

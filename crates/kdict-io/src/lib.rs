@@ -1,0 +1,28 @@
+#![doc = include_str!("../README.md")]
+
+mod array;
+mod columns;
+mod error;
+mod images;
+mod input;
+mod labels;
+mod layout;
+pub mod limits;
+mod options;
+mod reader;
+mod text;
+mod write;
+
+pub use error::{Error, ErrorKind, Result};
+pub use input::Input;
+pub use labels::{Labels, class_key};
+pub use layout::{ImageShape, Layout, PixelOrder};
+pub use options::{LabelUse, ReadOptions};
+pub use reader::{Dataset, Reader, read};
+pub use write::Real;
+pub use write::csv::CsvWriter;
+pub use write::escape::{escape_markup, printable, spreadsheet_text};
+pub use write::file::{AtomicFile, ensure_distinct, write_atomic};
+pub use write::grid::image_grid_png;
+pub use write::npy::{NpyLabelWriter, NpyWriter};
+pub use write::scatter::scatter_svg;

@@ -1,0 +1,130 @@
+//! Size limits. Each is checked before the memory is asked for.
+
+use crate::array::{product, shape_text};
+use crate::error::{Error, Result, bail, error};
+use std::io::Read;
+
+/// The default for [`ReadOptions::max_values`](crate::ReadOptions::max_values): 512 MiB of `f64`.
+pub const MAX_VALUES: usize = 1 << 26;
+/// The most values in one sample.
+pub const MAX_FEATURES: usize = 1 << 20;
+/// The most bytes in one row of a text file.
+pub const MAX_LINE_BYTES: usize = 16 << 20;
+/// The most bytes of blank lines and comments in a row.
+pub const MAX_BLANK_BYTES: usize = 64 << 20;
+/// The most distinct labels.
+pub const MAX_CLASSES: usize = 1 << 16;
+/// The most bytes in one label.
+pub const MAX_LABEL_BYTES: usize = 1 << 10;
+/// The most variables in a MAT or `.npz` file.
+pub const MAX_VARIABLES: usize = 1 << 12;
+/// The most pixels in an image file, before any resizing.
+pub const MAX_PIXELS: usize = 1 << 26;
+
+/// How much may be held in memory at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Budget {
+    pub values: usize,
+}
+
+impl Budget {
+    /// A sample also costs a label and bookkeeping, so narrow ones count as this many values.
+    const NARROWEST: usize = 8;
+
+    pub fn samples(self, width: usize) -> usize {
+        self.values / width.max(Self::NARROWEST)
+    }
+
+    pub fn check(self, samples: usize, width: usize) -> Result<()> {
+        if samples > self.samples(width) {
+            return Err(self.exceeded(format!("{samples} samples of {width} values are")));
+        }
+        Ok(())
+    }
+
+    pub fn check_shape(self, shape: &[usize]) -> Result<()> {
+        if product(shape) > self.values {
+            return Err(self.exceeded(format!("a {} array is", shape_text(shape))));
+        }
+        Ok(())
+    }
+
+    fn exceeded(self, subject: String) -> Error {
+        let limit = self.values;
+        error!(
+            TooLarge,
+            "too large: {subject} past the limit of {limit} values in memory; --max-values raises it"
+        )
+    }
+
+    /// Checks the text that has been read for one batch, most of which may not be values.
+    pub fn check_text(self, bytes: usize) -> Result<()> {
+        Self::check_bytes(bytes, self.values.saturating_mul(32).max(MAX_LINE_BYTES))
+    }
+
+    /// Reads a whole stream that has to be held in memory.
+    pub fn read_all(self, stream: impl Read) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        stream.take((self.held_bytes() as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+        self.check_held(bytes.len())?;
+        Ok(bytes)
+    }
+
+    /// Checks the size of a file that has to be held in memory beside its values.
+    pub fn check_held(self, bytes: usize) -> Result<()> {
+        Self::check_bytes(bytes, self.held_bytes())
+    }
+
+    fn held_bytes(self) -> usize {
+        self.values.saturating_mul(4).max(MAX_LINE_BYTES)
+    }
+
+    fn check_bytes(bytes: usize, limit: usize) -> Result<()> {
+        if bytes > limit {
+            bail!(
+                TooLarge,
+                "too large: the content is past the limit of {} MiB; --max-values raises it",
+                limit >> 20
+            );
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn check_width(width: usize) -> Result<()> {
+    if width > MAX_FEATURES {
+        bail!(TooLarge, "too large: a sample is past the limit of {MAX_FEATURES} values");
+    }
+    Ok(())
+}
+
+/// Appends `count` zeros and returns them. Running out of memory is an error, not an abort.
+pub(crate) fn grow<T: Copy + Default>(values: &mut Vec<T>, count: usize) -> Result<&mut [T]> {
+    let start = values.len();
+    if values.capacity() - start < count {
+        // Doubling would ask for up to twice the limit.
+        values.try_reserve_exact(count.max(start / 4)).map_err(|_| {
+            let size = start.saturating_add(count).saturating_mul(size_of::<T>()) >> 20;
+            error!(TooLarge, "too large: there is not enough memory for {size} MiB of values")
+        })?;
+    }
+    values.resize(start + count, T::default());
+    Ok(&mut values[start..])
+}
+
+/// Reads `count` bytes, asking for memory only as they arrive: a header may lie.
+pub(crate) fn read_bytes(stream: &mut dyn Read, count: usize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while bytes.len() < count {
+        let step = (count - bytes.len()).min(1 << 20);
+        stream.read_exact(grow(&mut bytes, step)?)?;
+    }
+    Ok(bytes)
+}
+
+pub(crate) fn check_variables(count: usize) -> Result<()> {
+    if count > MAX_VARIABLES {
+        bail!(TooLarge, "too large: the file is past the limit of {MAX_VARIABLES} variables");
+    }
+    Ok(())
+}

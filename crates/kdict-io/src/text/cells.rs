@@ -1,0 +1,167 @@
+//! Cuts a row into cells, and a cell into a number.
+
+use super::lines::Line;
+use crate::labels::is_digits;
+use crate::limits::MAX_FEATURES;
+use std::borrow::Cow;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Separator {
+    Byte(u8),
+    /// Any run of spaces and tabs.
+    Spaces,
+}
+
+impl Separator {
+    /// In order of preference: a comma may also be a decimal mark, so it follows the semicolon.
+    pub const DELIMITERS: [Self; 4] =
+        [Self::Byte(b'\t'), Self::Byte(b';'), Self::Byte(b','), Self::Byte(b'|')];
+    /// Leaves a row whole, since text holds no NUL.
+    pub const NONE: Self = Self::Byte(0);
+
+    /// The separator that finds the most numbers in the later rows, which are past any title.
+    pub fn detect(rows: &[Line]) -> Self {
+        let body = &rows[rows.len() / 2..];
+        let census = |separator: Self| {
+            let cells = body.iter().take(20).flat_map(|row| separator.split(row.text));
+            cells.filter(|cell| !cell.is_empty()).fold((0, 0), |(numbers, texts), cell| {
+                if is_number(&cell) { (numbers + 1, texts) } else { (numbers, texts + 1) }
+            })
+        };
+        let delimiters = Self::DELIMITERS.into_iter().rev().map(|d| (d, census(d)));
+        let best = delimiters.max_by_key(|&(_, (numbers, texts))| (numbers, texts));
+        let (delimiter, (numbers, texts)) = best.unwrap_or((Self::NONE, (0, 0)));
+        // Spaces also find the 1 in "class 1", so they must leave less text as well.
+        let (spaced_numbers, spaced_texts) = census(Self::Spaces);
+        let spaced = spaced_numbers > numbers && (spaced_texts < texts || numbers == 0);
+        if spaced { Self::Spaces } else { delimiter }
+    }
+
+    /// The row's cells, trimmed and unquoted. It stops just past the limit on columns.
+    pub fn split(self, row: &str) -> impl Iterator<Item = Cow<'_, str>> {
+        Cells::new(row, self).take(MAX_FEATURES + 2)
+    }
+}
+
+pub(super) struct Cells<'a> {
+    /// The text from the start of the next cell, if there is one.
+    rest: Option<&'a str>,
+    separator: Separator,
+}
+
+impl<'a> Cells<'a> {
+    pub fn new(row: &'a str, separator: Separator) -> Self {
+        let row = if separator == Separator::Spaces { row.trim_ascii() } else { row };
+        Self { rest: Some(row), separator }
+    }
+
+    /// Takes the next cell if it is a bare finite number with a decimal point, as nearly all are.
+    #[inline]
+    pub fn plain_number(&mut self) -> Option<f64> {
+        let rest = self.rest?;
+        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
+        let whole_cell = rest.as_bytes().get(length).is_none_or(|&byte| self.separates(byte));
+        (whole_cell && value.is_finite()).then(|| {
+            self.advance(rest, length);
+            value
+        })
+    }
+
+    #[inline]
+    fn separates(&self, byte: u8) -> bool {
+        match self.separator {
+            Separator::Byte(separator) => byte == separator,
+            Separator::Spaces => byte == b' ' || byte == b'\t',
+        }
+    }
+
+    /// Moves past the separator at `end`.
+    #[inline]
+    fn advance(&mut self, text: &'a str, end: usize) {
+        self.rest = text.get(end + 1..);
+        if self.separator == Separator::Spaces {
+            self.rest = self.rest.map(str::trim_ascii_start);
+        }
+    }
+}
+
+impl<'a> Iterator for Cells<'a> {
+    type Item = Cow<'a, str>;
+
+    fn next(&mut self) -> Option<Cow<'a, str>> {
+        let text = self.rest?.trim_start_matches(' ');
+        let closed = closing_quote(text).map_or(0, |at| at + 1);
+        let length = text.bytes().skip(closed).position(|byte| self.separates(byte));
+        let end = length.map_or(text.len(), |length| closed + length);
+        self.advance(text, end);
+        let cell = text[..end].trim();
+        if closed == 0 || closed != cell.len() {
+            return Some(cell.into());
+        }
+        let inner = cell[1..closed - 1].trim();
+        Some(if inner.contains('"') { inner.replace("\"\"", "\"").into() } else { inner.into() })
+    }
+}
+
+fn closing_quote(text: &str) -> Option<usize> {
+    let bytes = text.strip_prefix('"')?.as_bytes();
+    let mut at = 0;
+    loop {
+        at += memchr::memchr(b'"', &bytes[at..])? + 1;
+        if bytes.get(at) != Some(&b'"') {
+            return Some(at);
+        }
+        at += 1;
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum DecimalMark {
+    Point,
+    Comma,
+}
+
+/// The cell's value, if it is a finite number written with this mark.
+pub(super) fn number(cell: &str, mark: DecimalMark) -> Option<f64> {
+    let value: f64 = match (mark, cell.strip_prefix('−')) {
+        (_, Some(size)) if !size.starts_with(['−', '-', '+']) => -number(size, mark)?,
+        (DecimalMark::Point, _) => fast_float2::parse(cell).ok()?,
+        (DecimalMark::Comma, _) if cell.ends_with(',') || cell.contains('.') => return None,
+        (DecimalMark::Comma, _) => {
+            let mut buffer = [0; 64];
+            let pointed = buffer.get_mut(..cell.len())?;
+            for (slot, byte) in pointed.iter_mut().zip(cell.bytes()) {
+                *slot = if byte == b',' { b'.' } else { byte };
+            }
+            fast_float2::parse(pointed).ok()?
+        }
+    };
+    value.is_finite().then_some(value)
+}
+
+/// The cell's value under either decimal mark.
+pub(super) fn any_number(cell: &str) -> Option<f64> {
+    number(cell, DecimalMark::Point).or_else(|| number(cell, DecimalMark::Comma))
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    any_number(cell).is_some()
+}
+
+/// Whether the comma in a cell such as `1,234` could be separating thousands.
+pub(super) fn may_be_thousands(cell: &str) -> bool {
+    cell.trim_start_matches(['+', '-', '−']).split_once(',').is_some_and(|(high, low)| {
+        is_digits(high)
+            && high.len() <= 3
+            && !high.starts_with('0')
+            && is_digits(low)
+            && low.len() == 3
+    })
+}
+
+/// Whether the cell is one of the usual ways to write a missing or infinite value.
+pub(super) fn is_missing(cell: &str) -> bool {
+    const WORDS: [&str; 8] = ["", "?", "na", "n/a", "nan", "null", "inf", "infinity"];
+    let word = cell.trim_start_matches(['+', '-', '#']);
+    WORDS.iter().any(|other| word.eq_ignore_ascii_case(other))
+}

@@ -1,0 +1,187 @@
+//! Cuts a stream into rows of text, a block at a time.
+
+use crate::error::{Result, bail, error};
+use crate::input::Stream;
+use crate::limits::{MAX_BLANK_BYTES, MAX_LINE_BYTES};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use memchr::{memchr, memchr2, memchr3};
+use std::{collections::VecDeque, io::Read, ops::Range};
+
+/// Bytes read at a time: enough to share among threads, and little enough to stay in cache.
+const BLOCK_BYTES: u64 = 1 << 20;
+/// Rows that are examined to learn a file's shape.
+const OPENING_ROWS: usize = 200;
+
+/// A row that is not blank. Line breaks within quotes do not end it.
+#[derive(Clone, Copy)]
+pub(super) struct Line<'a> {
+    pub text: &'a str,
+    /// The file's line on which it starts, from 1.
+    pub number: usize,
+}
+
+impl Line<'_> {
+    /// A comment starts with `#` and a space, so that `#1` and `#ff0000` can be labels.
+    pub fn is_comment(&self) -> bool {
+        matches!(self.text.as_bytes(), [b'#'] | [b'#', b' ', ..])
+    }
+}
+
+pub(super) struct Lines {
+    stream: Stream,
+    /// Whole rows, checked to be UTF-8.
+    text: String,
+    /// The rows of `text` that have not been handed out, with their line numbers.
+    rows: VecDeque<(Range<usize>, usize)>,
+    /// Bytes after the last whole row.
+    rest: Vec<u8>,
+    next_number: usize,
+    blank_bytes: usize,
+    ended: bool,
+}
+
+impl Lines {
+    pub fn new(stream: Stream) -> Self {
+        let stream =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
+        Self {
+            stream: Box::new(stream),
+            text: String::new(),
+            rows: VecDeque::new(),
+            rest: Vec::new(),
+            next_number: 1,
+            blank_bytes: 0,
+            ended: false,
+        }
+    }
+
+    /// The first rows, comments included. They stay to be read.
+    pub fn opening(&mut self) -> Result<Vec<Line<'_>>> {
+        let enough = |lines: &Self| {
+            let bytes = lines.text.len();
+            lines.rows.len() >= OPENING_ROWS
+                || bytes > MAX_LINE_BYTES
+                || (lines.rows.len() >= 8 && bytes as u64 > BLOCK_BYTES / 2)
+        };
+        while !self.ended && !enough(self) {
+            self.refill()?;
+        }
+        let rows = self.rows.iter().take(OPENING_ROWS).cloned();
+        Ok(rows.map(|(range, number)| Line { text: &self.text[range], number }).collect())
+    }
+
+    /// Drops the rows of the opening that start before line `number`.
+    pub fn skip_to(&mut self, number: usize) {
+        self.rows.retain(|row| row.1 >= number);
+    }
+
+    /// At most `count` rows, without comments; none only at the end.
+    pub fn next_block(&mut self, count: usize) -> Result<Vec<Line<'_>>> {
+        while !self.ended && self.rows.iter().all(|row| self.line(row).is_comment()) {
+            self.rows.clear();
+            self.refill()?;
+        }
+        let rows = std::iter::from_fn(|| self.rows.pop_front());
+        let lines = rows.map(|(range, number)| Line { text: &self.text[range], number });
+        Ok(lines.filter(|line| !line.is_comment()).take(count).collect())
+    }
+
+    fn line(&self, (range, number): &(Range<usize>, usize)) -> Line<'_> {
+        Line { text: &self.text[range.clone()], number: *number }
+    }
+
+    fn refill(&mut self) -> Result<()> {
+        if self.rows.is_empty() {
+            self.text.clear();
+        }
+        self.rest.reserve(BLOCK_BYTES as usize);
+        self.ended = self.stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.rest)? == 0;
+        let (first_number, offset) = (self.next_number, self.text.len());
+        let mut start = 0;
+        while let Some(end) = row_end(&self.rest[start..], self.ended) {
+            let row = &self.rest[start..start + end.length];
+            let blank = row.iter().all(|byte| b" \t,;|\"".contains(byte));
+            if !blank {
+                let range = offset + start..offset + start + row.len();
+                self.rows.push_back((range, self.next_number));
+            }
+            let idle = blank || row.starts_with(b"# ") || row == b"#";
+            self.blank_bytes = if idle { self.blank_bytes + end.next } else { 0 };
+            self.next_number += end.lines;
+            start += end.next;
+        }
+        let (whole, partial) = self.rest.split_at(start);
+        self.text.push_str(as_text(whole, first_number)?);
+        if memchr(0, partial).is_some() && partial.iter().any(|&byte| byte != 0) {
+            as_text(partial, self.next_number)?;
+        }
+        let here = |error: crate::Error| Err(error.at_line(self.next_number));
+        if partial.len() > MAX_LINE_BYTES {
+            let limit = MAX_LINE_BYTES >> 20;
+            return here(error!(
+                TooLarge,
+                "too large: the row is past the limit of {limit} MiB, or a quote is not closed"
+            ));
+        }
+        if self.ended && !partial.is_empty() {
+            return here(error!(Malformed, "a quote is not closed"));
+        }
+        if self.blank_bytes > MAX_BLANK_BYTES {
+            bail!(
+                TooLarge,
+                "too large: blank lines are past the limit of {} MiB",
+                MAX_BLANK_BYTES >> 20
+            );
+        }
+        self.rest.drain(..start);
+        Ok(())
+    }
+}
+
+fn as_text(bytes: &[u8], first_line: usize) -> Result<&str> {
+    let (at, cause) = match (str::from_utf8(bytes), memchr(0, bytes)) {
+        (Ok(text), None) => return Ok(text),
+        (Err(error), _) => (error.valid_up_to(), "this is not UTF-8 text"),
+        (_, Some(at)) => (at, "there is a NUL byte, so this is not UTF-8 text"),
+    };
+    let error =
+        error!(Unsupported, "{cause}; save the file as UTF-8, or as UTF-16 with a byte-order mark");
+    Err(error.at_line(first_line + memchr::memchr_iter(b'\n', &bytes[..at]).count()))
+}
+
+struct RowEnd {
+    length: usize,
+    /// Where the next row starts.
+    next: usize,
+    lines: usize,
+}
+
+/// Finds the end of the first row, if all of it is here.
+fn row_end(bytes: &[u8], ended: bool) -> Option<RowEnd> {
+    let (mut at, mut lines) = (0, 1);
+    loop {
+        let Some(found) = memchr3(b'\n', b'\r', b'"', &bytes[at..]) else {
+            let length = bytes.len();
+            return (ended && length > 0).then_some(RowEnd { length, next: length, lines });
+        };
+        at += found;
+        match bytes[at..] {
+            [b'\r'] if !ended => return None,
+            [b'\r', b'\n', ..] => return Some(RowEnd { length: at, next: at + 2, lines }),
+            [b'\r' | b'\n', ..] => return Some(RowEnd { length: at, next: at + 1, lines }),
+            _ => {}
+        }
+        // A quote opens only at the start of a cell, or as the second of a doubled pair.
+        let opens = at == 0 || b" \t,;|\"".contains(&bytes[at - 1]);
+        at += 1;
+        if opens && !bytes.starts_with(b"# ") {
+            loop {
+                at += memchr2(b'"', b'\n', &bytes[at..])? + 1;
+                match bytes[at - 1] {
+                    b'"' => break,
+                    _ => lines += 1,
+                }
+            }
+        }
+    }
+}
