@@ -1,0 +1,32 @@
+//! `cargo xtask`: gets the data and runs the experiments. Each subcommand is a module.
+
+mod data;
+mod download;
+mod fetch;
+mod manifest;
+mod reproduce;
+mod shell;
+
+use clap::Parser;
+use std::process::ExitCode;
+
+/// The workspace's automation.
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run the papers' experiments and print their figures beside ours
+    Reproduce(reproduce::Reproduce),
+    /// Download data sets into the cache
+    Fetch(fetch::Fetch),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Task::parse() {
+        Task::Reproduce(task) => task.run(),
+        Task::Fetch(task) => task.run(),
+    };
+    match outcome {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => shell::report(&error),
+    }
+}

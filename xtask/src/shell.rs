@@ -1,0 +1,79 @@
+//! Runs other programs from the workspace's root.
+
+use anyhow::{Context, Result};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
+use std::{env, ffi::OsStr, fmt};
+
+/// The workspace's root.
+pub fn root() -> PathBuf {
+    // Cargo sets the variable again at run time, which stays right if the checkout has moved.
+    let package = env::var_os("CARGO_MANIFEST_DIR").unwrap_or(env!("CARGO_MANIFEST_DIR").into());
+    Path::new(&package).ancestors().nth(1).unwrap_or(Path::new(".")).to_owned()
+}
+
+/// Parses a path argument. Programs run in the root, so it is tied to where the user stands.
+pub fn user_path(path: &str) -> std::io::Result<PathBuf> {
+    std::path::absolute(path)
+}
+
+/// A command that will run in the workspace's root.
+pub fn command(program: impl AsRef<OsStr>) -> Command {
+    let mut command = Command::new(program);
+    command.current_dir(root());
+    command
+}
+
+/// The cargo that started this task.
+pub fn cargo() -> Command {
+    command(env::var_os("CARGO").unwrap_or("cargo".into()))
+}
+
+/// A command that builds and runs a workspace binary, optimised. Add its arguments.
+pub fn cargo_run(package: &str, binary: &str) -> Command {
+    let mut command = cargo();
+    command.args(["run", "--release", "-p", package, "--bin", binary, "--"]);
+    command
+}
+
+/// Runs a command to its end. If it fails, the task ends with the same exit code.
+pub fn run(command: &mut Command) -> Result<()> {
+    let status = command.status().with_context(|| cannot_start(command))?;
+    check(status)
+}
+
+/// Like [`run`], but returns the standard output.
+pub fn output(command: &mut Command) -> Result<String> {
+    let output =
+        command.stderr(Stdio::inherit()).output().with_context(|| cannot_start(command))?;
+    check(output.status)?;
+    Ok(String::from_utf8(output.stdout)?)
+}
+
+/// Prints an error, unless a program that failed has spoken for itself, and gives the exit code.
+pub fn report(error: &anyhow::Error) -> ExitCode {
+    let code = error.downcast_ref().and_then(|Failed(status)| status.code());
+    if code.is_none() || error.chain().count() > 1 {
+        eprintln!("error: {error:#}");
+    }
+    code.and_then(|code| u8::try_from(code).ok()).map_or(ExitCode::FAILURE, ExitCode::from)
+}
+
+fn cannot_start(command: &Command) -> String {
+    format!("cannot start {}", command.get_program().display())
+}
+
+fn check(status: ExitStatus) -> Result<()> {
+    if status.success() { Ok(()) } else { Err(Failed(status).into()) }
+}
+
+#[derive(Debug)]
+struct Failed(ExitStatus);
+
+impl fmt::Display for Failed {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "a program ended with {}", self.0)
+    }
+}
+
+impl std::error::Error for Failed {}
