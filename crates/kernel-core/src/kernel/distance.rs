@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::gaussian::{self, Centred};
 use super::panels::Term;
-use super::{Kernel, Panels, Prepared, Tiles};
+use super::{Form, Kernel, Panels, Prepared, Tiles};
 use crate::simd::{Pack, Simd};
 use crate::{Columns, ColumnsMut, Error, Real, Result, View, check, dispatch};
 
@@ -69,6 +69,10 @@ macro_rules! exponential_kernel {
 exponential_kernel!(
     /// k(x, y) = exp(−‖x − y‖² / width).
     Gaussian, Squared, gaussian::mean_squared_distance, {
+    fn form(&self) -> Form<'_> {
+        Form::Gaussian(*self)
+    }
+
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
         // In few dimensions the differences cost less than a product's bookkeeping.
         if samples.nrows() <= 12 {

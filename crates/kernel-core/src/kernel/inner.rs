@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Kernel, Panels, Prepared, TILE, Tiles};
+use super::{Form, Kernel, Panels, Prepared, TILE, Tiles};
 use crate::simd::dot;
 use crate::{ColumnsMut, Error, Real, Result, View, check, dispatch};
 
@@ -15,8 +15,8 @@ impl<T: Real> Kernel<T> for Linear {
         dot(x, y)
     }
 
-    fn is_linear(&self) -> bool {
-        true
+    fn form(&self) -> Form<'_> {
+        Form::Linear
     }
 
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
@@ -81,6 +81,10 @@ impl<T: Real> Kernel<T> for Polynomial {
         check::positive("the polynomial's gamma", self.gamma)?;
         check::non_negative("the polynomial's offset", self.offset)?;
         Ok(*self)
+    }
+
+    fn form(&self) -> Form<'_> {
+        Form::Polynomial(*self)
     }
 
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {

@@ -16,7 +16,7 @@ use nalgebra::DMatrix;
 pub use panels::Panels;
 pub use precomputed::Precomputed;
 
-use crate::{Columns, ColumnsMut, Real, Result, View, ViewMut};
+use crate::{Columns, ColumnsMut, Real, Result, View, ViewMut, WaveletKernel};
 
 /// Kernel matrices are computed in square tiles of this side, which stay in cache.
 pub const TILE: usize = 192;
@@ -61,9 +61,14 @@ pub trait Kernel<T: Real>: Clone + Send + Sync + 'static {
         Ok(())
     }
 
+    /// Which formula this is, if it is one that opens a shorter way. A wrapper forwards it.
+    fn form(&self) -> Form<'_> {
+        Form::Other
+    }
+
     /// Whether k(x, y) = xᵀy, which lets models work on the samples themselves.
     fn is_linear(&self) -> bool {
-        false
+        matches!(self.form(), Form::Linear)
     }
 
     /// Does, once, the work on `samples` that all tiles against them share.
@@ -71,6 +76,24 @@ pub trait Kernel<T: Real>: Clone + Send + Sync + 'static {
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
         Box::new(Pairwise { kernel: self.clone(), samples: samples.copied() })
     }
+}
+
+/// The formulas that models treat specially. See [`Kernel::form`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub enum Form<'a> {
+    /// The samples are their own features.
+    Linear,
+    /// Pre-images can follow the gradient.
+    Gaussian(Gaussian),
+    /// Pre-images can follow the gradient.
+    Polynomial(Polynomial),
+    /// In few dimensions the features are sparse.
+    Wavelet(&'a WaveletKernel),
+    /// The samples stand for no points.
+    Precomputed,
+    /// Only the kernel's values are known.
+    Other,
 }
 
 /// Samples that are ready to be compared with others. See [`Kernel::prepare`].

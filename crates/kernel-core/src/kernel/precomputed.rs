@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 use serde::{Deserialize, Serialize};
 
-use super::{Kernel, Prepared, Tiles};
+use super::{Form, Kernel, Prepared, Tiles};
 use crate::linalg::zeros;
 use crate::{Columns, ColumnsMut, Error, Real, Result, View, check};
 
@@ -85,6 +85,10 @@ impl<T: Real> Kernel<T> for Precomputed {
             return Ok(Self);
         }
         Err(Error::Numerical("a precomputed kernel is fitted on `Precomputed::training`".into()))
+    }
+
+    fn form(&self) -> Form<'_> {
+        Form::Precomputed
     }
 
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
