@@ -6,7 +6,7 @@ use std::{borrow::Cow, collections::HashMap, ops::Range};
 use unicode_normalization::UnicodeNormalization;
 
 /// What decides a label's class: its text, less an integer's trailing `.0`.
-/// The two Unicode spellings of an accented letter are the same text.
+/// Spellings that look the same are the same: of an accented letter, a space or a minus sign.
 ///
 /// ```
 /// use kdict_io::class_key;
@@ -16,19 +16,29 @@ use unicode_normalization::UnicodeNormalization;
 /// ```
 pub fn class_key(label: &str) -> Cow<'_, str> {
     if !label.is_ascii() {
-        return label.nfc().collect();
+        let plain = |c| match c {
+            '\u{a0}' => ' ',
+            '−' => '-',
+            other => other,
+        };
+        let plain: String = label.nfc().map(plain).collect();
+        return without_zeros(&plain).to_owned().into();
     }
+    without_zeros(label).into()
+}
+
+fn without_zeros(label: &str) -> &str {
     match label.split_once(['.', ',']) {
         // `1,000` may be a thousand.
-        Some((_, "000")) if label.contains(',') => label.into(),
+        Some((_, "000")) if label.contains(',') => label,
         Some((whole, zeros))
             if is_digits(whole.strip_prefix(['+', '-']).unwrap_or(whole))
                 && !zeros.is_empty()
                 && zeros.bytes().all(|byte| byte == b'0') =>
         {
-            whole.into()
+            whole
         }
-        _ => label.into(),
+        _ => label,
     }
 }
 
@@ -92,7 +102,10 @@ impl LabelsBuilder {
         let key = class_key(text);
         let id = self.classes.get(key.as_ref()).copied().unwrap_or(self.names.len());
         if id == MAX_CLASSES {
-            bail!(TooLarge, "the labels are past the limit of {MAX_CLASSES} classes");
+            bail!(
+                TooLarge,
+                "the labels are past the limit of {MAX_CLASSES} classes; --ignore leaves out a column that does not hold classes"
+            );
         } else if id == self.names.len() {
             self.classes.insert(key.into_owned(), id);
             self.names.push(text.to_owned());

@@ -83,6 +83,8 @@ pub struct Layout {
     /// The ignored columns, from 0 and in order.
     pub(crate) ignored: Vec<usize>,
     pub(crate) label_variable: Option<String>,
+    /// Whether a MAT variable had its samples along the last axis.
+    pub(crate) samples_last: bool,
     /// The index of a LIBSVM file's first feature.
     pub(crate) libsvm_base: Option<usize>,
     /// Whether image files are resized to `image`.

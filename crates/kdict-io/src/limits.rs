@@ -10,7 +10,7 @@ pub const MAX_VALUES: usize = 1 << 26;
 pub const MAX_FEATURES: usize = 1 << 20;
 /// The most bytes in one row of a text file.
 pub const MAX_LINE_BYTES: usize = 16 << 20;
-/// The most bytes of blank lines and comments in a row.
+/// The most bytes by which blank lines and comments may outweigh the rows among them.
 pub const MAX_BLANK_BYTES: usize = 64 << 20;
 /// The most distinct labels.
 pub const MAX_CLASSES: usize = 1 << 16;

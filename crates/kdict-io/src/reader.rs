@@ -109,10 +109,13 @@ impl Reader {
 
     fn fill(&mut self, size: usize) -> Result<Batch> {
         let width = self.layout.features;
-        self.budget.check(self.source.remaining().unwrap_or(0).min(size), width)?;
+        let declared = self.source.remaining().unwrap_or(0).min(size);
+        self.budget.check(declared, width)?;
         // Small steps keep the text in cache, and find an oversized input before it is stored.
         let step = ((1 << 18) / width).max(16);
         let (mut batch, mut count) = (Batch::default(), 0);
+        // Only a saving: if the memory is really needed and not there, `append` says so.
+        batch.values.try_reserve_exact(declared * width).ok();
         while count < size {
             match self.source.append(step.min(size - count), &mut batch)? {
                 0 => break,

@@ -40,6 +40,7 @@ pub(super) fn open(
     let (mut targets, mut layout) = assign(width, labels.is_some(), options)?;
     sides.retain(|&side| side != 1);
     if options.layout.is_none() {
+        layout.samples_last = last;
         layout.label_variable = labels.as_ref().map(|(name, _)| name.clone());
         if matlab && sides.len() < 2 {
             layout.order = PixelOrder::ColumnMajor;
@@ -98,7 +99,8 @@ fn samples_are_last(
     let by_width =
         features.map(|n| (product(&shape[1..]) == n, product(&shape[..shape.len() - 1]) == n));
     let decisive = [by_labels, by_width].into_iter().flatten().find(|(first, last)| first != last);
-    decisive.map_or(shape.len() > 2, |(_, last)| last)
+    let as_before = options.layout.as_ref().is_some_and(|layout| layout.samples_last);
+    decisive.map_or(shape.len() > 2 || as_before, |(_, last)| last)
 }
 
 fn assign(width: usize, has_labels: bool, options: &ReadOptions) -> Result<(Vec<Target>, Layout)> {

@@ -19,21 +19,22 @@ impl Separator {
     /// Leaves a row whole, since text holds no NUL.
     pub const NONE: Self = Self::Byte(0);
 
-    /// The separator that finds the most numbers in the later rows, which are past any title.
+    /// The separator that finds the most numbers in the last rows, which are past a long title.
     pub fn detect(rows: &[Line]) -> Self {
-        let body = &rows[rows.len() / 2..];
+        let body = &rows[rows.len().saturating_sub(20)..];
         let census = |separator: Self| {
-            let cells = body.iter().take(20).flat_map(|row| separator.split(row.text));
+            let cells = body.iter().flat_map(|row| separator.split(row.text));
             cells.filter(|cell| !cell.is_empty()).fold((0, 0), |(numbers, texts), cell| {
                 if is_number(&cell) { (numbers + 1, texts) } else { (numbers, texts + 1) }
             })
         };
         let delimiters = Self::DELIMITERS.into_iter().rev().map(|d| (d, census(d)));
-        let best = delimiters.max_by_key(|&(_, (numbers, texts))| (numbers, texts));
+        let best = delimiters.max_by_key(|&(_, (numbers, _))| numbers);
         let (delimiter, (numbers, texts)) = best.unwrap_or((Self::NONE, (0, 0)));
         // Spaces also find the 1 in "class 1", so they must leave less text as well.
         let (spaced_numbers, spaced_texts) = census(Self::Spaces);
-        let spaced = spaced_numbers > numbers && (spaced_texts < texts || numbers == 0);
+        let spaced =
+            (spaced_numbers >= numbers && spaced_texts < texts) || spaced_numbers > 3 * numbers;
         if spaced { Self::Spaces } else { delimiter }
     }
 
@@ -123,8 +124,28 @@ pub(super) enum DecimalMark {
 
 /// The cell's value, if it is a finite number written with this mark.
 pub(super) fn number(cell: &str, mark: DecimalMark) -> Option<f64> {
+    ungrouped_number(cell, mark).or_else(|| ungrouped_number(&without_grouping(cell, mark)?, mark))
+}
+
+/// Removes thousands separators, unless one could be a decimal mark, as in `1,234`.
+fn without_grouping(cell: &str, mark: DecimalMark) -> Option<String> {
+    let (decimal, other) = if mark == DecimalMark::Point { ('.', ',') } else { (',', '.') };
+    let whole = cell.split(decimal).next()?;
+    let separator = [other, '\u{a0}', '\u{202f}', '\''].into_iter().find(|&c| whole.contains(c))?;
+    let mut groups = whole.trim_start_matches(['+', '-', '−']).split(separator);
+    let grouped = groups.next().is_some_and(is_leading_group)
+        && groups.all(|group| group.len() == 3 && is_digits(group));
+    let ambiguous = separator == other && whole == cell && whole.matches(other).count() == 1;
+    (grouped && !ambiguous).then(|| whole.replace(separator, "") + &cell[whole.len()..])
+}
+
+fn is_leading_group(digits: &str) -> bool {
+    is_digits(digits) && digits.len() <= 3 && !digits.starts_with('0')
+}
+
+fn ungrouped_number(cell: &str, mark: DecimalMark) -> Option<f64> {
     let value: f64 = match (mark, cell.strip_prefix('−')) {
-        (_, Some(size)) if !size.starts_with(['−', '-', '+']) => -number(size, mark)?,
+        (_, Some(size)) if !size.starts_with(['−', '-', '+']) => -ungrouped_number(size, mark)?,
         (DecimalMark::Point, _) => fast_float2::parse(cell).ok()?,
         (DecimalMark::Comma, _) if cell.ends_with(',') || cell.contains('.') => return None,
         (DecimalMark::Comma, _) => {
@@ -150,18 +171,14 @@ pub(super) fn is_number(cell: &str) -> bool {
 
 /// Whether the comma in a cell such as `1,234` could be separating thousands.
 pub(super) fn may_be_thousands(cell: &str) -> bool {
-    cell.trim_start_matches(['+', '-', '−']).split_once(',').is_some_and(|(high, low)| {
-        is_digits(high)
-            && high.len() <= 3
-            && !high.starts_with('0')
-            && is_digits(low)
-            && low.len() == 3
-    })
+    cell.trim_start_matches(['+', '-', '−'])
+        .split_once(',')
+        .is_some_and(|(high, low)| is_leading_group(high) && is_digits(low) && low.len() == 3)
 }
 
 /// Whether the cell is one of the usual ways to write a missing or infinite value.
 pub(super) fn is_missing(cell: &str) -> bool {
     const WORDS: [&str; 8] = ["", "?", "na", "n/a", "nan", "null", "inf", "infinity"];
     let word = cell.trim_start_matches(['+', '-', '#']);
-    WORDS.iter().any(|other| word.eq_ignore_ascii_case(other))
+    cell != "-" && WORDS.iter().any(|other| word.eq_ignore_ascii_case(other))
 }

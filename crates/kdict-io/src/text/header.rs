@@ -163,6 +163,16 @@ impl<'a> Opening<'a> {
     }
 
     fn is_sample(&self, row: &Row) -> bool {
+        // Numbers that are separated in some other way than the rest are no title.
+        if row
+            .cells
+            .iter()
+            .flat_map(|cell| cell.split([' ', '\t', ';', ',', '|']))
+            .filter(|word| !word.is_empty())
+            .all(is_number)
+        {
+            return true;
+        }
         let cells = || (0..self.width).filter(|&c| self.numeric[c]).map(|c| row.cell(c));
         let numbers = cells().filter(|cell| is_number(cell)).count();
         let texts = cells().filter(|cell| !is_number(cell) && !is_missing(cell)).count();
@@ -198,12 +208,8 @@ impl<'a> Opening<'a> {
         known
             .retain(|name| !is_number(name) && !["first", "last", "none"].contains(&name.as_str()));
         self.rows[index].cells.iter().enumerate().any(|(column, cell)| {
-            let mut below = self.rows[index + 1..].iter().map(|row| row.cell(column));
-            // Among labels such as y and n, a lone y is one of them.
-            let alike = |other: &str| {
-                other == cell || (cell.len() == 1 && other.len() == 1 && !is_digits(other))
-            };
-            !is_number(cell) && known.contains(&folded(cell)) && !below.any(alike)
+            let below = self.rows[index + 1..].iter().map(|row| row.cell(column));
+            !is_number(cell) && known.contains(&folded(cell)) && !is_among(cell, below)
         })
     }
 
@@ -214,7 +220,8 @@ impl<'a> Opening<'a> {
         if !self.fits(row) || count == 0 || (has_rival && self.fits(&self.rows[index - 1])) {
             return Ok(false);
         }
-        if self.has_known_name(index) {
+        let named = self.has_known_name(index);
+        if named && row.ascends() {
             return Ok(true);
         }
         let digits = row.cells.iter().filter(|cell| is_digits(cell)).count() == count;
@@ -227,10 +234,10 @@ impl<'a> Opening<'a> {
         {
             return Ok(true);
         }
-        if counts && count >= 4 && alone && self.options.header.is_none() {
+        if (named || (counts && count >= 4 && alone)) && self.options.header.is_none() {
             let doubt = error!(
                 Options,
-                "this row could be column numbers or a sample; say which with --header yes or --header no"
+                "this row could be a header or a sample; say which with --header yes or --header no"
             );
             return Err(doubt.at_line(row.number));
         }
@@ -259,4 +266,9 @@ impl<'a> Opening<'a> {
 fn has_row_names<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> bool {
     let names: Option<Vec<u64>> = rows.map(|row| row.cell(0).parse().ok()).collect();
     names.is_some_and(|names| names.len() > 1 && names.iter().zip(1..).all(|(&name, i)| name == i))
+}
+
+/// Whether a word such as `class` is one of the labels below it, and so not their column's name.
+pub(super) fn is_among<'a>(word: &str, mut labels: impl Iterator<Item = &'a str>) -> bool {
+    labels.any(|label| label == word || matches!((word, label), ("y", "n") | ("Y", "N")))
 }

@@ -25,11 +25,17 @@ fn is_pair(token: &str) -> bool {
         .is_some_and(|(index, value)| is_digits(index) && !value.contains([':', ',', ';']))
 }
 
-pub(super) fn recognises(opening: &[Line]) -> bool {
-    let rows = opening.iter().filter(|line| !line.is_comment());
+pub(super) fn recognises(opening: &[Line], options: &ReadOptions) -> bool {
+    let rows = || opening.iter().filter(|line| !line.is_comment());
     let (pairs, others): (Vec<_>, Vec<_>) =
-        rows.flat_map(|line| tokens(line.text).1.take(4)).partition(|token| is_pair(token));
-    pairs.len() > others.len()
+        rows().flat_map(|line| tokens(line.text).1.take(4)).partition(|token| is_pair(token));
+    // Rows of zeros are bare labels, which only the model tells from a table of one column.
+    let expected = options
+        .layout
+        .as_ref()
+        .is_some_and(|layout| layout.libsvm_base.is_some() && layout.features > 1);
+    let bare = rows().all(|line| !line.text.trim().contains([' ', '\t', ',', ';', '|']));
+    pairs.len() > others.len() || (expected && bare)
 }
 
 pub(super) fn open(mut lines: Lines, options: &ReadOptions) -> Result<Opened> {

@@ -36,6 +36,7 @@ pub(super) struct Lines {
     /// Bytes after the last whole row.
     rest: Vec<u8>,
     next_number: usize,
+    /// By how much blank lines and comments outweigh the rows.
     blank_bytes: usize,
     ended: bool,
 }
@@ -106,7 +107,10 @@ impl Lines {
                 self.rows.push_back((range, self.next_number));
             }
             let idle = blank || row.starts_with(b"# ") || row == b"#";
-            self.blank_bytes = if idle { self.blank_bytes + end.next } else { 0 };
+            self.blank_bytes = match idle {
+                true => self.blank_bytes + end.next,
+                false => self.blank_bytes.saturating_sub(end.next),
+            };
             self.next_number += end.lines;
             start += end.next;
         }

@@ -22,7 +22,7 @@ pub(crate) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
     if opening.iter().all(lines::Line::is_comment) {
         bail!(Malformed, "there are no samples; the file is empty");
     }
-    if libsvm::recognises(&opening) {
+    if libsvm::recognises(&opening, options) {
         libsvm::open(lines, options)
     } else {
         table::open(lines, options)
@@ -33,7 +33,9 @@ pub(crate) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
 pub(crate) fn read_labels(stream: Stream, budget: Budget) -> Result<Labels> {
     let mut lines = Lines::new(stream);
     let opening = lines.opening()?;
-    let header = opening.first().filter(|first| opening[1..].iter().all(|l| l.text != first.text));
+    let header = opening
+        .first()
+        .filter(|first| !header::is_among(first.text, opening[1..].iter().map(|line| line.text)));
     let column = header.and_then(|header| {
         Separator::DELIMITERS.into_iter().find_map(|separator| {
             let mut names = separator.split(header.text);

@@ -139,8 +139,8 @@ impl Parser {
         let separator = self.shape.separator;
         let cells = lines.iter().flat_map(|line| separator.split(line.text).zip(&self.targets));
         cells.filter(|(_, target)| matches!(target, Target::Feature(_))).any(|(cell, _)| {
-            cell.contains(',')
-                && is_number(&cell)
+            number(&cell, DecimalMark::Point).is_none()
+                && number(&cell, DecimalMark::Comma).is_some()
                 && (separator == Separator::Byte(b';') || !may_be_thousands(&cell))
         })
     }
