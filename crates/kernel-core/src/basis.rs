@@ -72,6 +72,12 @@ impl<T: Real, K: Kernel<T>> Basis<T, K> {
         check_domain(&self.kernel, others.whole())
     }
 
+    /// The lengths √k(x, x) of [checked](Self::check) `others` in feature space.
+    pub fn lengths(&self, others: &impl Columns<T>) -> Vec<T> {
+        let length = |index| self.kernel.diagonal(others.col(index)).max(T::ZERO).sqrt();
+        (0..others.whole().ncols()).map(length).collect()
+    }
+
     /// The Gram matrix of the samples.
     pub fn gram(&self) -> DMatrix<T> {
         symmetric(&self.kernel, self.prepared.as_ref(), self.samples.whole())

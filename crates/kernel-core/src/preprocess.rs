@@ -16,7 +16,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::linalg::{mean_column, product, symmetric_eigen, symmetric_product};
-use crate::simd::{add_scaled, dot, scale};
+use crate::simd::{add_scaled, length, scale};
 use crate::{Columns, ColumnsMut, Error, Real, Result, View, check};
 
 /// One step of preprocessing, before it is fitted.
@@ -164,14 +164,9 @@ fn each_sample<T: Real>(samples: &mut DMatrix<T>, change: impl Fn(&mut [T]) + Sy
 
 /// Scales `sample` to length 1, unless it is all zeros.
 pub fn to_unit_length<T: Real>(sample: &mut [T]) {
-    let mut squared = dot(sample, sample);
-    if squared < T::SMALLEST / T::EPSILON {
-        // The squares of tiny values underflow.
-        scale(sample, T::SMALLEST.sqrt().recip() / T::EPSILON);
-        squared = dot(sample, sample);
-    }
-    if squared > T::ZERO {
-        scale(sample, squared.sqrt().recip());
+    let length = length(sample);
+    if length > T::SMALLEST {
+        scale(sample, length.recip());
     }
 }
 

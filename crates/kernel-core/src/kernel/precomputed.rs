@@ -48,7 +48,7 @@ impl Precomputed {
     }
 
     /// New samples, from a column each of kernel values against the training samples, and their
-    /// own k(x, x). That last matters to residuals, but not to projections or to codes of a fixed size.
+    /// own k(x, x). Pursuit and reconstruction errors read that last; projections do not.
     pub fn unseen<T: Real>(cross: &impl Columns<T>, diagonal: &[T]) -> Result<DMatrix<T>> {
         check::matrix("kernel values", cross)?;
         let (known, count) = cross.whole().shape();

@@ -28,6 +28,31 @@ fn dot_with<T: Real, S: Simd>(simd: S, a: &[T], b: &[T]) -> T {
     ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum()
 }
 
+/// The sum of the values.
+pub fn sum<T: Real>(values: &[T]) -> T {
+    dispatch!(|simd| sum_with(simd, values))
+}
+
+#[inline(always)]
+fn sum_with<T: Real, S: Simd>(simd: S, values: &[T]) -> T {
+    let packs = values.chunks_exact(Pack::<T, S>::LEN);
+    let mut sum = Pack::load_some(simd, packs.remainder());
+    for pack in packs {
+        sum = sum + Pack::load(simd, pack);
+    }
+    sum.sum()
+}
+
+/// The Euclidean length, also of values so small that their squares underflow.
+pub fn length<T: Real>(values: &[T]) -> T {
+    let squared = dot(values, values);
+    if squared >= T::SMALLEST / T::EPSILON {
+        return squared.sqrt();
+    }
+    let boost = T::SMALLEST.sqrt().recip() / T::EPSILON;
+    values.iter().map(|&value| (value * boost).powi(2)).sum::<T>().sqrt() / boost
+}
+
 /// `values *= factor`.
 pub fn scale<T: Real>(values: &mut [T], factor: T) {
     dispatch!(|_simd| for value in values {

@@ -1,0 +1,126 @@
+//! Learned atoms.
+
+use std::ops::Range;
+
+use kernel_core::kernel::TILE;
+use kernel_core::linalg::{mirror_lower, zeros};
+use kernel_core::{
+    Columns, ColumnsMut, DMatrix, Error, Expansion, Kernel, Real, Result, View, ViewMut, check,
+};
+use rayon::prelude::*;
+use sparse_pursuit::{AtomGram, Code, Pursuit};
+
+use crate::classes::ranges;
+
+/// Atoms in a kernel's feature space, in blocks that each have their own samples.
+///
+/// Under a linear kernel a block's samples are the atoms themselves.
+#[derive(Clone, Debug)]
+pub struct Dictionary<T: Real, K> {
+    blocks: Vec<Expansion<T, K>>,
+    landmarks: Option<usize>,
+}
+
+impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
+    /// The atoms of `blocks` in turn, which share one kernel. `landmarks` records how many were
+    /// used to learn them, or `None` for an exact fit.
+    pub fn from_parts(blocks: Vec<Expansion<T, K>>, landmarks: Option<usize>) -> Result<Self> {
+        let blank = || Error::Numerical("there are no atoms: every sample is blank".into());
+        let features = blocks.first().ok_or_else(blank)?.basis().samples().nrows();
+        for block in &blocks {
+            check::size("features in every block", features, block.basis().samples().nrows())?;
+            check::at_least_one("the number of atoms in a block", block.count())?;
+        }
+        Ok(Self { blocks, landmarks })
+    }
+
+    /// The blocks, in the order of their atoms.
+    pub fn blocks(&self) -> &[Expansion<T, K>] {
+        &self.blocks
+    }
+
+    /// The number of landmarks, unless the fit was exact.
+    pub fn landmarks(&self) -> Option<usize> {
+        self.landmarks
+    }
+
+    /// The fitted kernel.
+    pub fn kernel(&self) -> &K {
+        self.blocks[0].basis().kernel()
+    }
+
+    /// The number of features in a sample.
+    pub fn features(&self) -> usize {
+        self.blocks[0].basis().samples().nrows()
+    }
+
+    /// The number of atoms.
+    pub fn count(&self) -> usize {
+        self.blocks.iter().map(Expansion::count).sum()
+    }
+
+    /// The atoms' inner products with `samples`, AᵀK(X, x): a column for each sample.
+    pub fn responses(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
+        self.check(samples)?;
+        let (samples, atoms) = (samples.whole(), self.count());
+        let mut out = zeros(atoms, samples.ncols());
+        out.as_mut_slice().par_chunks_mut(atoms * TILE).enumerate().for_each(|(batch, out)| {
+            let size = out.len() / atoms;
+            self.respond(
+                samples.columns(batch * TILE, size),
+                ViewMut::from_slice(out, atoms, size),
+            );
+        });
+        Ok(out)
+    }
+
+    /// The atoms' inner products with each other, AᵀKA.
+    pub fn gram(&self) -> Result<DMatrix<T>> {
+        let (atoms, mut gram) = (self.ranges(), zeros(self.count(), self.count()));
+        for (j, column) in self.blocks.iter().enumerate() {
+            let below = self.blocks[j..].par_iter().map(|row| row.inner_products(column));
+            for (rows, block) in atoms[j..].iter().zip(below.collect::<Result<Vec<_>>>()?) {
+                gram.view_range_mut(rows.clone(), atoms[j].clone()).assign(&block);
+            }
+        }
+        mirror_lower(&mut gram);
+        Ok(gram)
+    }
+
+    /// The sparse code of each sample over all atoms, whose [`gram`](Self::gram) matrix is given.
+    pub fn encode(
+        &self,
+        pursuit: &Pursuit,
+        gram: &AtomGram<T>,
+        samples: &impl Columns<T>,
+    ) -> Result<Vec<Code<T>>> {
+        self.check(samples)?;
+        check::size("atoms in the Gram matrix", self.count(), gram.count())?;
+        let samples = samples.whole();
+        pursuit.omp_gram(gram, samples.ncols(), &|batch, responses, lengths| {
+            let batch = samples.columns_range(batch);
+            self.respond(batch, responses);
+            lengths.copy_from_slice(&self.lengths(batch));
+        })
+    }
+
+    pub(crate) fn check(&self, samples: &impl Columns<T>) -> Result<()> {
+        self.blocks[0].basis().check(samples)
+    }
+
+    /// The lengths in feature space of checked samples.
+    pub(crate) fn lengths(&self, samples: View<T>) -> Vec<T> {
+        self.blocks[0].basis().lengths(&samples)
+    }
+
+    /// [`responses`](Self::responses) for one batch of checked samples, on this thread.
+    pub(crate) fn respond(&self, samples: View<T>, mut out: ViewMut<T>) {
+        for (block, atoms) in self.blocks.iter().zip(self.ranges()) {
+            block.project_batch(samples, out.rows_range_mut(atoms));
+        }
+    }
+
+    fn ranges(&self) -> Vec<Range<usize>> {
+        ranges(self.blocks.iter().map(Expansion::count))
+    }
+}

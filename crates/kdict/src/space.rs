@@ -1,0 +1,174 @@
+//! The two ways to hold signals and atoms, so that each algorithm is written once for both.
+
+use std::ops::Range;
+
+use kernel_core::linalg::{multiply, multiply_tile, symmetric_product, transpose_into, zeros};
+use kernel_core::simd::{add_combination, add_scaled, dot, length, scale};
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, ViewMut};
+
+/// The training signals.
+#[derive(Clone, Copy)]
+pub(crate) enum Space<'a, T: Real> {
+    /// Their kernel matrix K. An atom is Φ(X)a, and its coordinates are a.
+    Kernel(View<'a, T>),
+    /// The signals themselves. An atom's coordinates are the atom.
+    Explicit(View<'a, T>),
+}
+
+/// Vectors of a [`Space`], a column each.
+#[derive(Clone)]
+pub(crate) struct Atoms<T: Real> {
+    /// A.
+    pub(crate) coordinates: DMatrix<T>,
+    /// B = KA, kept beside A in a kernel space so that an inner product is one pass.
+    duals: Option<DMatrix<T>>,
+}
+
+impl<T: Real> Atoms<T> {
+    pub(crate) fn count(&self) -> usize {
+        self.coordinates.ncols()
+    }
+
+    fn duals(&self) -> &DMatrix<T> {
+        self.duals.as_ref().unwrap_or(&self.coordinates)
+    }
+
+    /// G = AᵀKA.
+    pub(crate) fn gram(&self) -> DMatrix<T> {
+        symmetric_product(self.coordinates.t(), self.duals())
+    }
+
+    /// The inner product of one of these with the first of `other`.
+    pub(crate) fn inner(&self, atom: usize, other: &Self) -> T {
+        dot(self.coordinates.col(atom), other.duals().col(0))
+    }
+
+    pub(crate) fn gather(&self, atoms: &[usize]) -> Self {
+        let duals = self.duals.as_ref().map(|duals| duals.gather(atoms));
+        Self { coordinates: self.coordinates.gather(atoms), duals }
+    }
+
+    /// Overwrites an atom with `factor` times the first of `other`.
+    pub(crate) fn set(&mut self, atom: usize, factor: T, other: &Self) {
+        let duals = self.duals.as_mut().zip(other.duals.as_ref());
+        for (own, other) in [(&mut self.coordinates, &other.coordinates)].into_iter().chain(duals) {
+            own.col_mut(atom).copy_from_slice(other.col(0));
+            scale(own.col_mut(atom), factor);
+        }
+    }
+
+    /// Adds Σ weight · `source`\[atom\] to the first of these.
+    pub(crate) fn add(&mut self, source: &Self, terms: impl Iterator<Item = (T, usize)> + Clone) {
+        let duals = self.duals.as_mut().zip(source.duals.as_ref());
+        for (own, source) in [(&mut self.coordinates, &source.coordinates)].into_iter().chain(duals)
+        {
+            let terms = terms.clone().map(|(weight, atom)| (weight, source.col(atom)));
+            add_combination(own.col_mut(0), terms);
+        }
+    }
+}
+
+impl<T: Real> Space<'_, T> {
+    fn matrix(&self) -> &View<'_, T> {
+        let (Self::Kernel(matrix) | Self::Explicit(matrix)) = self;
+        matrix
+    }
+
+    pub(crate) fn is_explicit(&self) -> bool {
+        matches!(self, Self::Explicit(_))
+    }
+
+    pub(crate) fn signals(&self) -> usize {
+        self.matrix().ncols()
+    }
+
+    /// The space of some of the signals alone.
+    pub(crate) fn part(&self, signals: Range<usize>) -> Space<'_, T> {
+        match self {
+            Self::Kernel(gram) => Space::Kernel(gram.view_range(signals.clone(), signals)),
+            Self::Explicit(samples) => Space::Explicit(samples.columns_range(signals)),
+        }
+    }
+
+    pub(crate) fn lengths(&self) -> Vec<T> {
+        let of = |signal| match self {
+            Self::Kernel(gram) => gram[(signal, signal)].max(T::ZERO).sqrt(),
+            Self::Explicit(samples) => length(samples.col(signal)),
+        };
+        (0..self.signals()).map(of).collect()
+    }
+
+    pub(crate) fn zeros(&self, count: usize) -> Atoms<T> {
+        let blank = || zeros(self.matrix().nrows(), count);
+        Atoms { coordinates: blank(), duals: matches!(self, Self::Kernel(_)).then(blank) }
+    }
+
+    /// The given signals, scaled to unit length.
+    pub(crate) fn atoms_from(&self, signals: &[usize], lengths: &[T]) -> Atoms<T> {
+        let mut atoms = self.zeros(signals.len());
+        for (atom, &signal) in signals.iter().enumerate() {
+            self.adopt(&mut atoms, atom, signal, lengths[signal]);
+        }
+        atoms
+    }
+
+    /// Overwrites an atom with a signal of this `length`, scaled to unit length.
+    pub(crate) fn adopt(&self, atoms: &mut Atoms<T>, atom: usize, signal: usize, length: T) {
+        self.combine(atoms, atom, [(length.recip(), signal)].into_iter());
+    }
+
+    /// Overwrites an atom with Σ weight · signal.
+    pub(crate) fn combine(
+        &self,
+        atoms: &mut Atoms<T>,
+        atom: usize,
+        terms: impl Iterator<Item = (T, usize)> + Clone,
+    ) {
+        let columns = terms.clone().map(|(weight, signal)| (weight, self.matrix().col(signal)));
+        let coordinates = atoms.coordinates.col_mut(atom);
+        coordinates.fill(T::ZERO);
+        let Some(duals) = &mut atoms.duals else { return add_combination(coordinates, columns) };
+        terms.for_each(|(weight, signal)| coordinates[signal] += weight);
+        duals.col_mut(atom).fill(T::ZERO);
+        add_combination(duals.col_mut(atom), columns);
+    }
+
+    /// `out` += `factor` times the inner products of some signals with the first of `atoms`.
+    pub(crate) fn add_responses(&self, out: &mut [T], first: usize, factor: T, atoms: &Atoms<T>) {
+        let dual = atoms.duals().col(0);
+        match self {
+            Self::Kernel(_) => add_scaled(out, factor, &dual[first..]),
+            Self::Explicit(samples) => {
+                for (signal, out) in (first..).zip(out) {
+                    *out += factor * dot(samples.col(signal), dual);
+                }
+            }
+        }
+    }
+
+    /// The atoms' inner products with some signals, a column per signal, on this thread.
+    pub(crate) fn correlate(&self, atoms: &Atoms<T>, signals: Range<usize>, mut out: ViewMut<T>) {
+        match self {
+            Self::Kernel(_) => transpose_into(&mut out, &atoms.duals().rows_range(signals)),
+            Self::Explicit(samples) => {
+                let samples = samples.columns_range(signals);
+                multiply_tile(&mut out, false, atoms.coordinates.t(), &samples);
+            }
+        }
+    }
+
+    /// All signals' inner products (rows) with atoms (columns) of the [`part`](Self::part) `own`.
+    pub(crate) fn responses(&self, own: Range<usize>, coordinates: View<T>, out: &mut ViewMut<T>) {
+        match self {
+            Self::Kernel(gram) => multiply(out, &gram.columns_range(own), &coordinates),
+            Self::Explicit(samples) => multiply(out, samples.t(), &coordinates),
+        }
+    }
+
+    /// Computes B afresh, so that rounding does not build up over the iterations.
+    pub(crate) fn refresh(&self, atoms: &mut Atoms<T>) {
+        if let Some(duals) = &mut atoms.duals {
+            multiply(duals, self.matrix(), &atoms.coordinates);
+        }
+    }
+}

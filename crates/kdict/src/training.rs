@@ -1,0 +1,105 @@
+//! The settings and the first step that K-SVD and NLDD share.
+
+use kernel_core::random::{shuffled, stream};
+use kernel_core::{DEFAULT_MEMORY, Real, Result, Route, check};
+use sparse_pursuit::Selection;
+
+use crate::Rule;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Training {
+    pub(crate) atoms: usize,
+    pub(crate) iterations: usize,
+    pub(crate) sparsity: Option<usize>,
+    pub(crate) selection: Selection,
+    pub(crate) rule: Option<Rule>,
+    pub(crate) seed: u64,
+    pub(crate) route: Route,
+    pub(crate) memory: u64,
+}
+
+impl Default for Training {
+    fn default() -> Self {
+        Self {
+            atoms: 100,
+            iterations: 10,
+            sparsity: None,
+            selection: Selection::default(),
+            rule: None,
+            seed: 0,
+            route: Route::default(),
+            memory: DEFAULT_MEMORY,
+        }
+    }
+}
+
+impl Training {
+    pub(crate) fn validate(&self) -> Result<()> {
+        check::at_least_one("the number of atoms", self.atoms)?;
+        check::at_least_one("the number of iterations", self.iterations)?;
+        check::at_least_one("the sparsity", self.sparsity.unwrap_or(1))?;
+        self.rule.as_ref().map_or(Ok(()), Rule::validate)
+    }
+
+    /// The sparsity that was set, or else a tenth of `atoms`, as in the paper. That is kept to 30,
+    /// and to half of a known `dimension`, since codes that fit anything tell nothing apart.
+    pub(crate) fn sparsity_for(&self, atoms: usize, dimension: Option<usize>) -> usize {
+        let most = dimension.map_or(30, |dimension| (dimension / 2).min(30));
+        self.sparsity.unwrap_or(atoms.div_ceil(10).min(most).max(1))
+    }
+
+    /// Up to `count` distinct signals to start a class's atoms from. Blank ones are passed over.
+    pub(crate) fn draw<T: Real>(&self, class: usize, lengths: &[T], count: usize) -> Vec<usize> {
+        let order = shuffled(lengths.len(), &mut stream(self.seed, class as u64));
+        order.into_iter().filter(|&signal| is_usable(lengths[signal])).take(count).collect()
+    }
+}
+
+/// Whether a signal of this length can be scaled to an atom.
+pub(crate) fn is_usable<T: Real>(length: T) -> bool {
+    length > T::SMALLEST.sqrt()
+}
+
+/// The setters of a type with a `training` field.
+macro_rules! training_setters {
+    () => {
+        /// Sets the number of rounds of coding and updating. The default is 10.
+        pub fn iterations(mut self, iterations: usize) -> Self {
+            self.training.iterations = iterations;
+            self
+        }
+
+        /// Sets how pursuit chooses atoms. The default is by correlation.
+        pub fn selection(mut self, selection: sparse_pursuit::Selection) -> Self {
+            self.training.selection = selection;
+            self
+        }
+
+        /// Sets a classifier's decision rule. The default is [`Rule::for_sizes`](crate::Rule::for_sizes).
+        pub fn rule(mut self, rule: crate::Rule) -> Self {
+            self.training.rule = Some(rule);
+            self
+        }
+
+        /// Sets the seed for the first atoms and the landmarks. The default is 0.
+        pub fn seed(mut self, seed: u64) -> Self {
+            self.training.seed = seed;
+            self
+        }
+
+        /// Chooses between the exact fit and landmarks. By default a kernel matrix of up to 10,000
+        /// samples is used whole, if it fits the budget.
+        pub fn route(mut self, route: kernel_core::Route) -> Self {
+            self.training.route = route;
+            self
+        }
+
+        /// Sets the memory budget in bytes, beside the samples themselves. The default is 4 GiB.
+        pub fn memory(mut self, bytes: u64) -> Self {
+            self.training.memory = bytes;
+            self
+        }
+    };
+}
+
+pub(crate) use training_setters;
