@@ -64,7 +64,7 @@ pub struct Leading<T: Real> {
 
 /// The memory that [`leading_eigen`] takes beside the operator, in numbers.
 pub fn leading_eigen_workspace<T>(size: usize, count: usize) -> u64 {
-    let (count, block) = (count.min(size), block_rows::<T>());
+    let (count, block) = (count.min(size), first_block::<T>(size));
     let columns = match capacity(size, count, block) {
         Some(capacity) => capacity * 3 / 2 + count + 4 * block,
         None => 6 * size,
@@ -83,8 +83,8 @@ pub fn leading_eigen<T: Real>(
     seed: u64,
     observer: &dyn Observer,
 ) -> Result<Leading<T>> {
-    let (size, mut block) = (operator.size(), block_rows::<T>());
-    let count = count.min(size);
+    let size = operator.size();
+    let (count, mut block) = (count.min(size), first_block::<T>(size));
     while let Some(capacity) = capacity(size, count, block) {
         let krylov = Krylov::new(operator, block, capacity, stream(seed, block as u64));
         match krylov.solve(count, noise, observer)? {
@@ -100,10 +100,16 @@ pub fn leading_eigen<T: Real>(
     Ok(Leading { eigen: Eigen { values: values[..count].to_vec(), vectors }, least })
 }
 
+/// Products with a small operator cost less than the work on the basis, which a narrow block
+/// keeps short.
+fn first_block<T>(size: usize) -> usize {
+    if size <= 400 { 2 } else { block_rows::<T>() }
+}
+
 /// The most vectors to keep, or `None` if the dense solver is the faster.
 fn capacity(size: usize, count: usize, block: usize) -> Option<usize> {
-    let capacity = (3 * count).next_multiple_of(block) + 10 * block;
-    (count > 0 && 2 * capacity <= size).then_some(capacity)
+    let capacity = (3 * count).next_multiple_of(block) + 10 * block.max(3);
+    (count > 0 && 3 * capacity <= 2 * size).then_some(capacity)
 }
 
 /// A block finds at most as many copies of an eigenvalue as it has vectors. If it found that many,
@@ -147,7 +153,7 @@ impl<'a, T: Real> Krylov<'a, T> {
     ) -> Result<Option<Leading<T>>> {
         let (size, block, capacity) = (self.operator.size(), self.block, self.projected.nrows());
         let kept = (count + (capacity - count) / 3).next_multiple_of(block);
-        let (mut least, mut settled, mut next_test) = (T::LARGEST, 0, count + 3 * block);
+        let (mut least, mut settled, mut next_test) = (T::LARGEST, 0, 2 * count + 2 * block.max(6));
         let (mut restarts, mut products) = (0, 0);
         while restarts < MOST_RESTARTS {
             observer.report("finding components", settled, count)?;
@@ -180,7 +186,7 @@ impl<'a, T: Real> Krylov<'a, T> {
             }
             // A test costs about 10 len³ operations. Space them so that the steps cost more.
             let step_cost = block * size * (8 * self.len + size.min(20_000));
-            next_test = self.len + block * (60 * self.len.pow(3) / step_cost).max(1);
+            next_test = self.len + (block * (60 * self.len.pow(3) / step_cost)).min(self.len / 3);
         }
         Err(Error::Numerical(format!(
             "only {settled} of the {count} leading eigenvalues converged: they lie too close together"
@@ -190,13 +196,15 @@ impl<'a, T: Real> Krylov<'a, T> {
     /// Takes Q into V, finds the next Q, and returns R.
     fn extend(&mut self) -> DMatrix<T> {
         let (old, len) = (self.len, self.len + self.block);
-        let mut image = self.operator.apply(&transposed(&self.basis.columns_range(old..len)));
+        let mut rows = zeros(self.block.next_multiple_of(block_rows::<T>()), self.operator.size());
+        transpose_into(&mut rows.rows_mut(0, self.block), &self.basis.columns_range(old..len));
+        let mut image = self.operator.apply(&rows);
         if old == 0 {
             self.unit = image.amax().max(T::SMALLEST);
         }
         scale(image.as_mut_slice(), self.unit.recip());
         let (known, mut next) = self.basis.columns_range_pair_mut(..len, len..len + self.block);
-        transpose_into(&mut next, &image);
+        transpose_into(&mut next, &image.rows(0, self.block));
         let shares = remove_span(known.whole(), &mut next);
         transpose_into(&mut self.projected.view_mut((old, 0), (self.block, len)), &shares);
         let remainder = next.copied();
