@@ -3,7 +3,8 @@
 use crate::error::{Error, Result, bail, error, quoted};
 use crate::input::Stream;
 use crate::layout::{ImageShape, Layout};
-use crate::limits::{MAX_FEATURES, MAX_PIXELS, check_width, grow};
+use crate::limits::{MAX_FEATURES, MAX_PIXELS, check_width};
+use crate::memory::grow;
 use crate::options::ReadOptions;
 use crate::reader::{Batch, Opened, Source};
 use image::imageops::{FilterType, resize};

@@ -2,7 +2,8 @@
 
 use crate::error::{Result, bail};
 use crate::limits::{MAX_CLASSES, MAX_LABEL_BYTES};
-use std::{borrow::Cow, collections::HashMap, ops::Range};
+use foldhash::HashMap;
+use std::{borrow::Cow, ops::Range};
 use unicode_normalization::UnicodeNormalization;
 
 /// What decides a label's class: its text, less an integer's trailing `.0`.
@@ -92,7 +93,24 @@ pub(crate) struct LabelsBuilder {
 }
 
 impl LabelsBuilder {
+    #[inline]
     pub fn push(&mut self, text: &str) -> Result<()> {
+        let id = match self.classes.get(text) {
+            Some(&id) if self.names[id].len() == text.len() => id,
+            _ => self.class(text)?,
+        };
+        self.ids.push(id);
+        Ok(())
+    }
+
+    /// Appends the labels that another thread has gathered.
+    pub fn merge(&mut self, other: Self) -> Result<()> {
+        let ids: Vec<_> = other.names.iter().map(|name| self.class(name)).collect::<Result<_>>()?;
+        self.ids.extend(other.ids.iter().map(|&id| ids[id]));
+        Ok(())
+    }
+
+    fn class(&mut self, text: &str) -> Result<usize> {
         if text.is_empty() {
             bail!(Malformed, "the label is empty");
         }
@@ -113,8 +131,7 @@ impl LabelsBuilder {
             // The shortest spelling names the class, so that the order of the rows does not.
             self.names[id] = text.to_owned();
         }
-        self.ids.push(id);
-        Ok(())
+        Ok(id)
     }
 
     pub fn extend(&mut self, labels: &Labels, samples: Range<usize>) -> Result<()> {

@@ -8,6 +8,7 @@ mod input;
 mod labels;
 mod layout;
 pub mod limits;
+mod memory;
 mod options;
 mod reader;
 mod text;

@@ -2,6 +2,7 @@
 
 use crate::array::{product, shape_text};
 use crate::error::{Error, Result, bail, error};
+
 use std::io::Read;
 
 /// The default for [`ReadOptions::max_values`](crate::ReadOptions::max_values): 512 MiB of `f64`.
@@ -96,30 +97,6 @@ pub(crate) fn check_width(width: usize) -> Result<()> {
         bail!(TooLarge, "too large: a sample is past the limit of {MAX_FEATURES} values");
     }
     Ok(())
-}
-
-/// Appends `count` zeros and returns them. Running out of memory is an error, not an abort.
-pub(crate) fn grow<T: Copy + Default>(values: &mut Vec<T>, count: usize) -> Result<&mut [T]> {
-    let start = values.len();
-    if values.capacity() - start < count {
-        // Doubling would ask for up to twice the limit.
-        values.try_reserve_exact(count.max(start / 4)).map_err(|_| {
-            let size = start.saturating_add(count).saturating_mul(size_of::<T>()) >> 20;
-            error!(TooLarge, "too large: there is not enough memory for {size} MiB of values")
-        })?;
-    }
-    values.resize(start + count, T::default());
-    Ok(&mut values[start..])
-}
-
-/// Reads `count` bytes, asking for memory only as they arrive: a header may lie.
-pub(crate) fn read_bytes(stream: &mut dyn Read, count: usize) -> Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    while bytes.len() < count {
-        let step = (count - bytes.len()).min(1 << 20);
-        stream.read_exact(grow(&mut bytes, step)?)?;
-    }
-    Ok(bytes)
 }
 
 pub(crate) fn check_variables(count: usize) -> Result<()> {

@@ -8,7 +8,7 @@ use crate::labels::{Labels, LabelsBuilder};
 use crate::layout::Layout;
 use crate::limits::Budget;
 use crate::options::ReadOptions;
-use crate::text;
+use crate::{memory, text};
 use nalgebra::DMatrix;
 use std::path::Path;
 
@@ -112,10 +112,10 @@ impl Reader {
         let declared = self.source.remaining().unwrap_or(0).min(size);
         self.budget.check(declared, width)?;
         // Small steps keep the text in cache, and find an oversized input before it is stored.
-        let step = ((1 << 18) / width).max(16);
+        let step = ((1 << 20) / width).max(16);
         let (mut batch, mut count) = (Batch::default(), 0);
         // Only a saving: if the memory is really needed and not there, `append` says so.
-        batch.values.try_reserve_exact(declared * width).ok();
+        memory::reserve(&mut batch.values, declared * width).ok();
         while count < size {
             match self.source.append(step.min(size - count), &mut batch)? {
                 0 => break,

@@ -4,7 +4,7 @@ use super::element::{Element, Family};
 use super::{Array, Data};
 use crate::error::Result;
 use crate::input::Stream;
-use crate::limits::read_bytes;
+use crate::memory::read_bytes;
 
 pub(super) fn open(mut stream: Stream) -> Result<Array> {
     let magic = read_bytes(&mut stream, 4)?;

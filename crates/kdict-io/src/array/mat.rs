@@ -7,7 +7,8 @@ use super::{Archive, Array, Data, Holds, Value, Variable, is_vector, product};
 use crate::error::{Error, Result, bail, error};
 use crate::input::Seekable;
 use crate::labels::{Labels, LabelsBuilder};
-use crate::limits::{Budget, MAX_LABEL_BYTES, check_variables, grow, read_bytes};
+use crate::limits::{Budget, MAX_LABEL_BYTES, check_variables};
+use crate::memory::{grow, read_bytes};
 use flate2::read::ZlibDecoder;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 

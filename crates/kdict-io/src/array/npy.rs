@@ -5,7 +5,8 @@ use super::{Array, Data, Value, expect_end, is_vector, product, shape_text};
 use crate::error::{Result, bail, error, quoted};
 use crate::input::Stream;
 use crate::labels::{Labels, LabelsBuilder};
-use crate::limits::{Budget, MAX_LABEL_BYTES, read_bytes};
+use crate::limits::{Budget, MAX_LABEL_BYTES};
+use crate::memory::read_bytes;
 use std::io::{BufReader, Read};
 
 pub(super) struct Header {

@@ -7,7 +7,8 @@ use crate::columns::{Columns, Target};
 use crate::error::{Result, bail};
 use crate::labels::Labels;
 use crate::layout::{ImageShape, Layout, PixelOrder};
-use crate::limits::{check_width, grow, read_bytes};
+use crate::limits::check_width;
+use crate::memory::{grow, read_bytes};
 use crate::options::{LabelUse, ReadOptions};
 use crate::reader::{Batch, Opened, Source};
 

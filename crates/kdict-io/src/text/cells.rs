@@ -1,5 +1,6 @@
 //! Cuts a row into cells, and a cell into a number.
 
+use super::decimal::leading_number;
 use super::lines::Line;
 use crate::labels::is_digits;
 use crate::limits::MAX_FEATURES;
@@ -45,27 +46,42 @@ impl Separator {
 }
 
 pub(super) struct Cells<'a> {
-    /// The text from the start of the next cell, if there is one.
-    rest: Option<&'a str>,
+    row: &'a str,
+    /// Where the next cell starts; past the row's end if there is none.
+    at: usize,
     separator: Separator,
 }
 
 impl<'a> Cells<'a> {
+    #[inline]
     pub fn new(row: &'a str, separator: Separator) -> Self {
-        let row = if separator == Separator::Spaces { row.trim_ascii() } else { row };
-        Self { rest: Some(row), separator }
+        let row = if separator == Separator::Spaces { row.trim_ascii_end() } else { row };
+        Self { row, at: 0, separator }
     }
 
-    /// Takes the next cell if it is a bare finite number with a decimal point, as nearly all are.
+    /// Fills `values` from the next cells for as long as they are bare numbers, as nearly all are,
+    /// and returns how many were. `padded` is the row and whatever follows it in memory.
     #[inline]
-    pub fn plain_number(&mut self) -> Option<f64> {
-        let rest = self.rest?;
-        let (value, length) = fast_float2::parse_partial::<f64, _>(rest).ok()?;
-        let whole_cell = rest.as_bytes().get(length).is_none_or(|&byte| self.separates(byte));
-        (whole_cell && value.is_finite()).then(|| {
-            self.advance(rest, length);
-            value
-        })
+    pub fn plain_numbers(&mut self, padded: &[u8], mark: DecimalMark, values: &mut [f64]) -> usize {
+        let separator = match self.separator {
+            Separator::Byte(separator) => separator,
+            Separator::Spaces => b' ',
+        };
+        let (mut at, end, mut count) = (self.at, self.row.len(), 0);
+        while count < values.len() && at < end {
+            if padded[at] == b' ' {
+                at += 1;
+            } else if let Some((value, length)) =
+                leading_number(&padded[at..], end - at, separator, mark as u8)
+            {
+                values[count] = value;
+                (at, count) = (at + length + 1, count + 1);
+            } else {
+                break;
+            }
+        }
+        self.at = at;
+        count
     }
 
     #[inline]
@@ -75,26 +91,20 @@ impl<'a> Cells<'a> {
             Separator::Spaces => byte == b' ' || byte == b'\t',
         }
     }
-
-    /// Moves past the separator at `end`.
-    #[inline]
-    fn advance(&mut self, text: &'a str, end: usize) {
-        self.rest = text.get(end + 1..);
-        if self.separator == Separator::Spaces {
-            self.rest = self.rest.map(str::trim_ascii_start);
-        }
-    }
 }
 
 impl<'a> Iterator for Cells<'a> {
     type Item = Cow<'a, str>;
 
+    #[inline]
     fn next(&mut self) -> Option<Cow<'a, str>> {
-        let text = self.rest?.trim_start_matches(' ');
+        let rest = self.row.get(self.at..)?;
+        let spaced = self.separator == Separator::Spaces;
+        let text = if spaced { rest.trim_ascii_start() } else { rest.trim_start_matches(' ') };
         let closed = closing_quote(text).map_or(0, |at| at + 1);
         let length = text.bytes().skip(closed).position(|byte| self.separates(byte));
         let end = length.map_or(text.len(), |length| closed + length);
-        self.advance(text, end);
+        self.at = self.row.len() - text.len() + end + 1;
         let cell = text[..end].trim();
         if closed == 0 || closed != cell.len() {
             return Some(cell.into());
@@ -117,9 +127,10 @@ fn closing_quote(text: &str) -> Option<usize> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub(super) enum DecimalMark {
-    Point,
-    Comma,
+    Point = b'.',
+    Comma = b',',
 }
 
 /// The cell's value, if it is a finite number written with this mark.

@@ -5,7 +5,8 @@ use super::lines::{Line, Lines};
 use crate::error::{Result, bail, error, quoted};
 use crate::labels::is_digits;
 use crate::layout::Layout;
-use crate::limits::{Budget, check_width, grow};
+use crate::limits::{Budget, check_width};
+use crate::memory::grow;
 use crate::options::ReadOptions;
 use crate::reader::{Batch, Opened, Source};
 use rayon::prelude::*;
@@ -66,12 +67,8 @@ pub(super) fn open(mut lines: Lines, options: &ReadOptions) -> Result<Opened> {
 fn survey(mut lines: Lines, budget: Budget) -> Result<(Lines, [usize; 2])> {
     let (mut text, mut count, mut number) = (Vec::new(), 0, 1);
     let [mut lowest, mut highest] = [usize::MAX, 0];
-    loop {
-        let block = lines.next_block(1 << 16)?;
-        if block.is_empty() {
-            return Ok((Lines::new(Box::new(std::io::Cursor::new(text))), [lowest, highest]));
-        }
-        for line in &block {
+    let mut take = |block: &[Line]| {
+        for line in block {
             for token in tokens(line.text).1 {
                 let (index, _) = split_pair(token).map_err(|error| error.at_line(line.number))?;
                 check_width(index).map_err(|error| error.at_line(line.number))?;
@@ -85,7 +82,10 @@ fn survey(mut lines: Lines, budget: Budget) -> Result<(Lines, [usize; 2])> {
         count += block.len();
         budget.check(count, highest)?;
         budget.check_held(text.len())?;
-    }
+        Ok(block.len())
+    };
+    while lines.with_rows(usize::MAX, &mut take)? > 0 {}
+    Ok((Lines::new(Box::new(std::io::Cursor::new(text))), [lowest, highest]))
 }
 
 /// Decides the index of the first feature and, unless a model has fixed it, the width.
@@ -118,19 +118,20 @@ struct Libsvm {
 
 impl Source for Libsvm {
     fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize> {
-        let lines = self.lines.next_block(count)?;
-        let samples = grow(&mut batch.values, lines.len() * self.features)?;
-        let samples = samples.par_chunks_mut(self.features).zip(&lines);
-        let labels: Vec<_> =
-            samples.map(|(sample, line)| parse_row(line.text, self.base, sample)).collect();
-        for (line, label) in lines.iter().zip(labels) {
-            let label = label.map_err(|error| error.at_line(line.number))?;
-            if self.labelled {
-                batch.labels.push(label).map_err(|error| error.at_line(line.number))?;
+        self.lines.with_rows(count, |lines| {
+            let samples = grow(&mut batch.values, lines.len() * self.features)?;
+            let samples = samples.par_chunks_mut(self.features).zip(lines);
+            let labels: Vec<_> =
+                samples.map(|(sample, line)| parse_row(line.text, self.base, sample)).collect();
+            for (line, label) in lines.iter().zip(labels) {
+                let label = label.map_err(|error| error.at_line(line.number))?;
+                if self.labelled {
+                    batch.labels.push(label).map_err(|error| error.at_line(line.number))?;
+                }
+                batch.text_bytes += line.text.len();
             }
-            batch.text_bytes += line.text.len();
-        }
-        Ok(lines.len())
+            Ok(lines.len())
+        })
     }
 }
 

@@ -5,10 +5,10 @@ use crate::input::Stream;
 use crate::limits::{MAX_BLANK_BYTES, MAX_LINE_BYTES};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr2, memchr3};
-use std::{collections::VecDeque, io::Read, ops::Range};
+use std::{io::Read, ops::Range};
 
 /// Bytes read at a time: enough to share among threads, and little enough to stay in cache.
-const BLOCK_BYTES: u64 = 1 << 20;
+const BLOCK_BYTES: u64 = 2 << 20;
 /// Rows that are examined to learn a file's shape.
 const OPENING_ROWS: usize = 200;
 
@@ -16,6 +16,8 @@ const OPENING_ROWS: usize = 200;
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {
     pub text: &'a str,
+    /// The row and the text after it, so that the row's end can be read in whole words.
+    pub padded: &'a [u8],
     /// The file's line on which it starts, from 1.
     pub number: usize,
 }
@@ -27,12 +29,105 @@ impl Line<'_> {
     }
 }
 
-pub(super) struct Lines {
-    stream: Stream,
-    /// Whole rows, checked to be UTF-8.
+/// Whole rows, checked to be UTF-8.
+#[derive(Default)]
+struct Block {
     text: String,
-    /// The rows of `text` that have not been handed out, with their line numbers.
-    rows: VecDeque<(Range<usize>, usize)>,
+    /// Each row's place in `text`, and its line number.
+    rows: Vec<(Range<usize>, usize)>,
+}
+
+impl Block {
+    fn lines(&self, from: usize) -> impl ExactSizeIterator<Item = Line<'_>> {
+        self.rows[from..].iter().map(|(range, number)| Line {
+            text: &self.text[range.clone()],
+            padded: &self.text.as_bytes()[range.start..],
+            number: *number,
+        })
+    }
+}
+
+pub(super) struct Lines {
+    splitter: Splitter,
+    block: Block,
+    /// How many of the block's rows have been handed out.
+    taken: usize,
+    /// The next block, and how reading it went if it has been read.
+    ahead: (Block, Option<Result<()>>),
+}
+
+impl Lines {
+    pub fn new(stream: Stream) -> Self {
+        let stream =
+            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
+        let splitter = Splitter {
+            stream: Box::new(stream),
+            rest: Vec::new(),
+            next_number: 1,
+            blank_bytes: 0,
+            ended: false,
+        };
+        Self { splitter, block: Block::default(), taken: 0, ahead: Default::default() }
+    }
+
+    /// The first rows, comments included. They stay to be read.
+    pub fn opening(&mut self) -> Result<Vec<Line<'_>>> {
+        let enough = |Block { text, rows }: &Block| {
+            rows.len() >= OPENING_ROWS
+                || text.len() > MAX_LINE_BYTES
+                || (rows.len() >= 8 && text.len() as u64 > BLOCK_BYTES / 4)
+        };
+        while !self.splitter.ended && !enough(&self.block) {
+            if self.block.rows.is_empty() {
+                self.block.text.clear();
+            }
+            self.splitter.extend(&mut self.block)?;
+            // Of the comments at the top, only the last can be a header.
+            let comments = self.block.lines(0).take_while(Line::is_comment).count();
+            self.block.rows.drain(..comments.saturating_sub(1));
+        }
+        Ok(self.block.lines(0).take(OPENING_ROWS).collect())
+    }
+
+    /// Drops the rows of the opening that start before line `number`.
+    pub fn skip_to(&mut self, number: usize) {
+        self.taken = self.block.rows.partition_point(|row| row.1 < number);
+    }
+
+    /// Gives `parse` at most `count` rows, without comments; none only at the end.
+    /// Meanwhile another thread reads, and perhaps decompresses, the rows after them.
+    pub fn with_rows<T: Send>(
+        &mut self,
+        count: usize,
+        parse: impl FnOnce(&[Line]) -> Result<T> + Send,
+    ) -> Result<T> {
+        let Self { splitter, block, taken, ahead: (next, outcome) } = self;
+        while block.lines(*taken).all(|line| line.is_comment())
+            && (outcome.is_some() || !splitter.ended)
+        {
+            outcome.take().unwrap_or_else(|| splitter.replace(next))?;
+            std::mem::swap(block, next);
+            *taken = 0;
+        }
+        let mut lines = Vec::with_capacity(count.min(block.rows.len()));
+        lines.extend(
+            block
+                .lines(*taken)
+                .inspect(|_| *taken += 1)
+                .filter(|line| !line.is_comment())
+                .take(count),
+        );
+        let read_ahead = || {
+            if outcome.is_none() && !splitter.ended {
+                *outcome = Some(splitter.replace(next));
+            }
+        };
+        rayon::join(read_ahead, || parse(&lines)).1
+    }
+}
+
+struct Splitter {
+    stream: Stream,
     /// Bytes after the last whole row.
     rest: Vec<u8>,
     next_number: usize,
@@ -41,70 +136,24 @@ pub(super) struct Lines {
     ended: bool,
 }
 
-impl Lines {
-    pub fn new(stream: Stream) -> Self {
-        let stream =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
-        Self {
-            stream: Box::new(stream),
-            text: String::new(),
-            rows: VecDeque::new(),
-            rest: Vec::new(),
-            next_number: 1,
-            blank_bytes: 0,
-            ended: false,
-        }
+impl Splitter {
+    fn replace(&mut self, block: &mut Block) -> Result<()> {
+        block.text.clear();
+        block.rows.clear();
+        self.extend(block)
     }
 
-    /// The first rows, comments included. They stay to be read.
-    pub fn opening(&mut self) -> Result<Vec<Line<'_>>> {
-        let enough = |lines: &Self| {
-            let bytes = lines.text.len();
-            lines.rows.len() >= OPENING_ROWS
-                || bytes > MAX_LINE_BYTES
-                || (lines.rows.len() >= 8 && bytes as u64 > BLOCK_BYTES / 2)
-        };
-        while !self.ended && !enough(self) {
-            self.refill()?;
-        }
-        let rows = self.rows.iter().take(OPENING_ROWS).cloned();
-        Ok(rows.map(|(range, number)| Line { text: &self.text[range], number }).collect())
-    }
-
-    /// Drops the rows of the opening that start before line `number`.
-    pub fn skip_to(&mut self, number: usize) {
-        self.rows.retain(|row| row.1 >= number);
-    }
-
-    /// At most `count` rows, without comments; none only at the end.
-    pub fn next_block(&mut self, count: usize) -> Result<Vec<Line<'_>>> {
-        while !self.ended && self.rows.iter().all(|row| self.line(row).is_comment()) {
-            self.rows.clear();
-            self.refill()?;
-        }
-        let rows = std::iter::from_fn(|| self.rows.pop_front());
-        let lines = rows.map(|(range, number)| Line { text: &self.text[range], number });
-        Ok(lines.filter(|line| !line.is_comment()).take(count).collect())
-    }
-
-    fn line(&self, (range, number): &(Range<usize>, usize)) -> Line<'_> {
-        Line { text: &self.text[range.clone()], number: *number }
-    }
-
-    fn refill(&mut self) -> Result<()> {
-        if self.rows.is_empty() {
-            self.text.clear();
-        }
+    fn extend(&mut self, block: &mut Block) -> Result<()> {
         self.rest.reserve(BLOCK_BYTES as usize);
         self.ended = self.stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.rest)? == 0;
-        let (first_number, offset) = (self.next_number, self.text.len());
+        let (first_number, offset) = (self.next_number, block.text.len());
         let mut start = 0;
         while let Some(end) = row_end(&self.rest[start..], self.ended) {
             let row = &self.rest[start..start + end.length];
             let blank = row.iter().all(|byte| b" \t,;|\"".contains(byte));
             if !blank {
                 let range = offset + start..offset + start + row.len();
-                self.rows.push_back((range, self.next_number));
+                block.rows.push((range, self.next_number));
             }
             let idle = blank || row.starts_with(b"# ") || row == b"#";
             self.blank_bytes = match idle {
@@ -115,7 +164,7 @@ impl Lines {
             start += end.next;
         }
         let (whole, partial) = self.rest.split_at(start);
-        self.text.push_str(as_text(whole, first_number)?);
+        block.text.push_str(as_text(whole, first_number)?);
         if memchr(0, partial).is_some() && partial.iter().any(|&byte| byte != 0) {
             as_text(partial, self.next_number)?;
         }

@@ -1,6 +1,7 @@
 //! Text files: delimited tables, LIBSVM, and lists of labels.
 
 mod cells;
+mod decimal;
 mod header;
 mod libsvm;
 mod lines;
@@ -45,14 +46,10 @@ pub(crate) fn read_labels(stream: Stream, budget: Budget) -> Result<Labels> {
     if let (Some(header), Some(_)) = (header.map(|header| header.number), column) {
         lines.skip_to(header + 1);
     }
+    let (separator, column) = column.unwrap_or((Separator::NONE, 0));
     let (mut labels, mut count, mut bytes) = (LabelsBuilder::default(), 0, 0);
-    loop {
-        let block = lines.next_block(1 << 16)?;
-        if block.is_empty() {
-            return Ok(labels.finish());
-        }
-        for line in &block {
-            let (separator, column) = column.unwrap_or((Separator::NONE, 0));
+    let mut take = |block: &[lines::Line]| {
+        for line in block {
             let label = separator.split(line.text).nth(column).unwrap_or_default();
             labels.push(&label).map_err(|error| error.at_line(line.number))?;
             bytes += line.text.len();
@@ -60,5 +57,8 @@ pub(crate) fn read_labels(stream: Stream, budget: Budget) -> Result<Labels> {
         count += block.len();
         budget.check(count, 1)?;
         budget.check_text(bytes)?;
-    }
+        Ok(block.len())
+    };
+    while lines.with_rows(usize::MAX, &mut take)? > 0 {}
+    Ok(labels.finish())
 }

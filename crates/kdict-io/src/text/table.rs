@@ -7,11 +7,15 @@ use super::header;
 use super::lines::{Line, Lines};
 use crate::columns::{Columns, Target};
 use crate::error::{Error, Result, error, quoted};
-use crate::limits::grow;
+use crate::labels::LabelsBuilder;
+use crate::memory::grow_in_parallel;
 use crate::options::ReadOptions;
 use crate::reader::{Batch, Opened, Source};
 use rayon::prelude::*;
-use std::borrow::Cow;
+
+/// The share of a block that one thread takes at a time.
+const VALUES_PER_RUN: usize = 4096;
+const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
 
 pub(super) fn open(mut lines: Lines, options: &ReadOptions) -> Result<Opened> {
     options.allow_only(&["--label", "--ignore", "--header"], "a table")?;
@@ -35,16 +39,26 @@ pub(super) fn open(mut lines: Lines, options: &ReadOptions) -> Result<Opened> {
             targets[column] = target;
         }
     }
-    let parser = Parser { shape, targets, features: layout.features, mark: DecimalMark::Point };
-    Ok((Box::new(Table { lines, parser, mark_is_known: false, totals: Totals::Unseen }), layout))
+    let parser = Parser {
+        shape,
+        streaks: streaks(&targets),
+        targets,
+        features: layout.features,
+        mark: DecimalMark::Point,
+        mark_is_known: false,
+        totals: Totals::Unseen,
+    };
+    Ok((Box::new(Table { lines, parser }), layout))
+}
+
+fn streaks(targets: &[Target]) -> Vec<usize> {
+    let follows = |a: &Target, b: &Target| matches!((a, b), (Target::Feature(a), Target::Feature(b)) if a + 1 == *b);
+    targets.chunk_by(follows).flat_map(|streak| (1..=streak.len()).rev()).collect()
 }
 
 struct Table {
     lines: Lines,
     parser: Parser,
-    /// False while every value so far has been a whole number.
-    mark_is_known: bool,
-    totals: Totals,
 }
 
 /// A row called "Total" is a sample only if other rows follow it or share the name.
@@ -56,81 +70,109 @@ enum Totals {
 
 impl Source for Table {
     fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize> {
-        let lines = self.lines.next_block(count)?;
-        if let (true, Totals::LastRow(line)) = (lines.is_empty(), &self.totals) {
-            let error = error!(Malformed, "the last row holds totals, not a sample; delete it");
-            return Err(error.at_line(*line));
-        }
-        let values = grow(&mut batch.values, lines.len() * self.parser.features)?;
-        let mut rows = self.parser.parse_block(&lines, values);
-        if rows.is_err() && !self.mark_is_known && self.parser.has_decimal_commas(&lines) {
-            (self.parser.mark, self.mark_is_known) = (DecimalMark::Comma, true);
-            rows = self.parser.parse_block(&lines, values);
-        }
-        self.mark_is_known = self.mark_is_known || values.iter().any(|&v| v != v as i64 as f64);
-        for (line, row) in lines.iter().zip(rows?) {
-            if let Some((column, label)) = row.label {
-                batch
-                    .labels
-                    .push(&label)
-                    .map_err(|error| self.parser.locate(error, line, column))?;
-            }
-            self.totals = match self.totals {
-                Totals::Unseen if row.says_total => Totals::LastRow(line.number),
-                Totals::Unseen => Totals::Unseen,
-                _ => Totals::Ordinary,
-            };
-            batch.text_bytes += line.text.len();
-        }
-        Ok(lines.len())
+        self.lines.with_rows(count, |lines| self.parser.append(lines, batch).map(|()| lines.len()))
     }
 }
 
 struct Parser {
     shape: header::Shape,
     targets: Vec<Target>,
+    /// From each column on, how many columns are consecutive features.
+    streaks: Vec<usize>,
     features: usize,
     mark: DecimalMark,
+    /// False while every value so far has been a whole number.
+    mark_is_known: bool,
+    totals: Totals,
 }
 
-/// What a row holds beside its features.
+/// What a run of rows holds beside its features.
 #[derive(Default)]
-struct Row<'a> {
-    label: Option<(usize, Cow<'a, str>)>,
-    says_total: bool,
+struct Run {
+    labels: LabelsBuilder,
+    /// The lines of the rows called "Total".
+    totals: Vec<usize>,
+    has_fractions: bool,
+    bytes: usize,
 }
 
 impl Parser {
-    fn parse_block<'a>(&self, lines: &[Line<'a>], values: &mut [f64]) -> Result<Vec<Row<'a>>> {
-        let samples = values.par_chunks_mut(self.features).zip(lines);
-        let rows: Vec<_> = samples.map(|(sample, line)| self.parse_row(line, sample)).collect();
-        // Collected in two steps, so that the error is the first in the file.
-        rows.into_iter().collect()
+    fn append(&mut self, lines: &[Line], batch: &mut Batch) -> Result<()> {
+        let Some(last) = lines.last() else {
+            let Totals::LastRow(line) = self.totals else { return Ok(()) };
+            return Err(error!(Malformed, "the last row holds totals, not a sample; delete it")
+                .at_line(line));
+        };
+        let values = grow_in_parallel(&mut batch.values, lines.len() * self.features)?;
+        let mut runs = self.parse_block(lines, values);
+        if runs.is_err() && !self.mark_is_known && self.has_decimal_commas(lines) {
+            (self.mark, self.mark_is_known) = (DecimalMark::Comma, true);
+            runs = self.parse_block(lines, values);
+        }
+        let mut totals = Vec::new();
+        for run in runs? {
+            batch.labels.merge(run.labels)?;
+            batch.text_bytes += run.bytes;
+            self.mark_is_known |= run.has_fractions;
+            totals.extend(run.totals);
+        }
+        self.totals = match (&self.totals, &totals[..]) {
+            (Totals::Unseen, []) => Totals::Unseen,
+            (Totals::Unseen, &[line]) if line == last.number => Totals::LastRow(line),
+            _ => Totals::Ordinary,
+        };
+        Ok(())
     }
 
-    fn parse_row<'a>(&self, line: &Line<'a>, sample: &mut [f64]) -> Result<Row<'a>> {
+    fn parse_block(&self, lines: &[Line], values: &mut [f64]) -> Result<Vec<Run>> {
+        let rows = VALUES_PER_RUN.div_ceil(self.features);
+        let runs = lines.par_chunks(rows).zip(values.par_chunks_mut(rows * self.features));
+        let runs: Vec<_> = runs.map(|(lines, values)| self.parse_run(lines, values)).collect();
+        // Collected in two steps, so that the error is the first in the file.
+        runs.into_iter().collect()
+    }
+
+    fn parse_run(&self, lines: &[Line], values: &mut [f64]) -> Result<Run> {
+        let mut run = Run::default();
+        for (line, sample) in lines.iter().zip(values.chunks_exact_mut(self.features)) {
+            self.parse_row(line, sample, &mut run)?;
+            run.bytes += line.text.len();
+        }
+        // Adding and removing 2^52 rounds to a whole number, without a call or a branch.
+        let is_fraction = |size: f64| (size + TWO_TO_THE_52) - TWO_TO_THE_52 != size;
+        run.has_fractions =
+            !self.mark_is_known && values.iter().fold(false, |any, v| any | is_fraction(v.abs()));
+        Ok(run)
+    }
+
+    fn parse_row(&self, line: &Line, sample: &mut [f64], run: &mut Run) -> Result<()> {
         let mut cells = Cells::new(line.text, self.shape.separator);
-        let mut row = Row::default();
-        for (column, &target) in self.targets.iter().enumerate() {
-            if let (Target::Feature(feature), DecimalMark::Point) = (target, self.mark)
-                && let Some(value) = cells.plain_number()
-            {
-                sample[feature] = value;
-                continue;
+        let mut column = 0;
+        while let Some(&target) = self.targets.get(column) {
+            if let Target::Feature(feature) = target {
+                let values = &mut sample[feature..][..self.streaks[column]];
+                let count = cells.plain_numbers(line.padded, self.mark, values);
+                if count > 0 {
+                    column += count;
+                    continue;
+                }
             }
             let cell = cells.next().ok_or_else(|| self.ragged(line))?;
             if let Target::Feature(feature) = target {
                 let value = number(&cell, self.mark);
                 sample[feature] = value.ok_or_else(|| self.not_a_number(&cell, line, column))?;
-                continue;
+            } else if ["total", "totals", "grand total"]
+                .iter()
+                .any(|word| cell.eq_ignore_ascii_case(word))
+            {
+                run.totals.push(line.number);
             }
-            row.says_total |=
-                ["total", "totals", "grand total"].iter().any(|w| cell.eq_ignore_ascii_case(w));
             if target == Target::Label {
-                row.label = Some((column, cell));
+                run.labels.push(&cell).map_err(|error| self.locate(error, line, column))?;
             }
+            column += 1;
         }
-        if cells.any(|cell| !cell.is_empty()) { Err(self.ragged(line)) } else { Ok(row) }
+        if cells.any(|cell| !cell.is_empty()) { Err(self.ragged(line)) } else { Ok(()) }
     }
 
     /// Whether some feature has a comma that cannot be separating thousands. Semicolons are

@@ -34,6 +34,7 @@ fn resavings_give_the_clean_result() {
         CLEAN.trim_end().to_owned(),
         format!("\u{feff}{CLEAN}"),
         format!("# {CLEAN}"),
+        "# licence\n".repeat(300) + CLEAN,
         format!("Trees of 2024\n\n{CLEAN}"),
         format!("Trees, measured\nRows,3\n{CLEAN}"),
         format!("Trees,,\nRows,3,\n,,\n{CLEAN}"),
@@ -107,7 +108,7 @@ fn a_header_of_numbers_is_not_a_sample() {
 #[test]
 fn faults_are_named_with_their_place() {
     let faults: [(&[u8], &str); 18] = [
-        (b"1;2;3\n4,5,6\n7,8,9\n", "line 1: this row has 1 cell"),
+        (b"1;2;3\n4,5,6\n7,8,9\n", "line 1, column 1"),
         (b"7,8\n9\n", "data, line 2: this row has 1 cell"),
         (b"7,8\n9,10,11\n", "line 2: this row has 3 cells"),
         (b"7\n8,9\n10,11\n", "line 1: this row has 1 cell"),
