@@ -1,0 +1,118 @@
+//! The NLDD paper's three tables, and their like on other digits.
+
+use anyhow::Result;
+use kernel_core::Kernel;
+
+use super::lineup::{self, Setup};
+use crate::{Context, Experiment, Group, Row, Samples, Section, Source};
+
+/// The methods of Table 1.
+pub const DIGIT_METHODS: [&str; 6] = ["ksvd", "fddl", "kpca", "klda", "kernel-ksvd", "nldd"];
+/// The methods of Tables 2 and 3.
+const FACE_METHODS: [&str; 8] =
+    ["src", "svm", "dksvd", "fddl", "kpca", "klda", "kernel-ksvd", "nldd"];
+
+const PAPER_USPS: [f64; 6] = [96.10, 97.00, 96.30, 96.90, 96.90, 97.50];
+const PAPER_YALE_B: [f64; 8] = [90.0, 88.8, 75.3, 91.9, 88.09, 92.02, 91.84, 94.62];
+const PAPER_AR: [f64; 8] = [88.8, 87.1, 85.4, 92.0, 83.86, 92.14, 92.57, 93.71];
+const PAPER_GENDER: [f64; 8] = [93.0, 92.4, 86.1, 95.4, 94.57, 94.57, 95.07, 95.71];
+
+pub const TABLE1: Experiment = Experiment {
+    name: "table1",
+    title: "Table 1: USPS digits",
+    group: Group::Nldd,
+    needs: &[Source::Usps],
+    optional: &[],
+    by_default: true,
+    run: |context| table(context, &lineup::USPS, &DIGIT_METHODS, &PAPER_USPS),
+};
+
+pub const TABLE2: Experiment = Experiment {
+    name: "table2",
+    title: "Table 2: Extended Yale B and AR faces",
+    needs: &[Source::YaleB],
+    optional: &[Source::Ar],
+    run: |context| {
+        let mut section = table(context, &lineup::YALE_B, &FACE_METHODS, &PAPER_YALE_B)?;
+        section.append(table(context, &lineup::AR, &FACE_METHODS, &PAPER_AR)?);
+        Ok(section)
+    },
+    ..TABLE1
+};
+
+pub const TABLE3: Experiment = Experiment {
+    name: "table3",
+    title: "Table 3: gender on AR",
+    needs: &[],
+    optional: &[Source::Ar],
+    run: |context| table(context, &lineup::AR_GENDER, &FACE_METHODS, &PAPER_GENDER),
+    ..TABLE1
+};
+
+pub const USPS_TEST_SET: Experiment = Experiment {
+    name: "usps-test-set",
+    title: "Table 1's models on the official test set",
+    group: Group::Checks,
+    run: usps_test_set,
+    ..TABLE1
+};
+
+pub const DIGITS: Experiment = Experiment {
+    name: "digits",
+    title: "Every method on the embedded digits",
+    group: Group::Embedded,
+    needs: &[],
+    run: |context| table(context, &lineup::DIGITS, &[&["ksvd"], &FACE_METHODS[..]].concat(), &[]),
+    ..TABLE1
+};
+
+/// Measures `methods`, beside the `paper`'s figures if it has any, and tests the paper's claims.
+fn table<K: Kernel<f64> + Copy>(
+    context: &Context,
+    setup: &Setup<K>,
+    methods: &[&str],
+    paper: &[f64],
+) -> Result<Section> {
+    let Setup { protocol, .. } = setup;
+    let mut section = Section::default();
+    section.text(format!("Data set {}. {}", protocol.name, setup.describe()));
+    let mut rows: Vec<Row> = if context.data.has(protocol.source) {
+        let entries: Vec<_> = methods.iter().map(|name| setup.entry(name)).collect();
+        context.measure_all(&protocol.draws(context)?, &entries)?
+    } else {
+        section.text(format!("Only the paper's figures are shown: {}.", protocol.source.missing()));
+        methods.iter().map(|name| Row::new(protocol.name, name, None)).collect()
+    };
+    rows.iter_mut().zip(paper).for_each(|(row, &accuracy)| row.paper = Some(accuracy));
+    section.results(&rows);
+    if let Some((nldd, rivals)) = rows.split_last() {
+        section.claims(rivals.iter().rev().map(|rival| (nldd, rival)));
+    }
+    Ok(section)
+}
+
+/// The paper does not say where its test images come from, so this tries the other reading.
+fn usps_test_set(context: &Context) -> Result<Section> {
+    let (setup, images) = (lineup::USPS, context.data.load(Source::Usps)?);
+    let draws = setup.protocol.draws(context)?;
+    let tests = draws.iter().map(|draw| draw.prepare(&images.test.draw(100, 0, draw.seed).train));
+    let tests = tests.collect::<Result<Vec<Samples>>>()?;
+    let (mut rows, mut lines) = (Vec::new(), Vec::new());
+    for name in DIGIT_METHODS {
+        let entry = setup.entry(name);
+        let usual = context.measure(&draws, &entry)?;
+        let official = context.measure_on(&draws, &tests, &entry)?;
+        let change = official.lead_over(&usual).map(|it| it.to_string()).unwrap_or_default();
+        lines.push(vec![name.into(), usual.summary(), official.summary(), change]);
+        rows.push(official);
+    }
+    let mut section = Section { rows, ..Section::default() };
+    section.text(format!(
+        "The models of Table 1, tested on 100 images of each digit from the 2,007 of the official \
+         test set, over {} draws.",
+        draws.len()
+    ));
+    let header = ["Method", "Table 1, %", "Official test set, %", "Change (95% interval)"];
+    section.table(&header, lines);
+    Ok(section)
+}
