@@ -26,6 +26,7 @@ mod dictionary;
 mod embedding;
 mod ksvd;
 mod nldd;
+pub mod readout;
 mod rule;
 mod space;
 mod training;
@@ -40,5 +41,6 @@ pub use kernel_core::{
 };
 pub use ksvd::{KSvd, KSvdModel};
 pub use nldd::{Nldd, Objective, Pool};
+pub use readout::{Calibration, ReadOut};
 pub use rule::Rule;
 pub use sparse_pursuit::{self, Code, Pursuit, Selection};

@@ -6,7 +6,10 @@ use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, ViewMut, che
 use serde::{Deserialize, Serialize};
 use sparse_pursuit::{AtomGram, Code, Pursuit};
 
-/// How a sample's class is decided. A class's score is minus the quantity that the paper minimises.
+use crate::ReadOut;
+
+/// How a sample's class is decided. Under the paper's rules, a class's score is minus the quantity
+/// that they minimise.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Rule {
@@ -18,6 +21,8 @@ pub enum Rule {
         /// η, at least 0. The paper has 0.5, for samples of unit length in feature space.
         eta: f64,
     },
+    /// Beyond the paper: a ridge regression on the responses, whose scores are calibrated logits.
+    Ridge(ReadOut),
 }
 
 impl Rule {
@@ -31,6 +36,7 @@ impl Rule {
         match *self {
             Self::PerClass => Ok(()),
             Self::Joint { eta } => check::non_negative("eta", eta),
+            Self::Ridge(read_out) => read_out.validate(),
         }
     }
 }

@@ -152,7 +152,14 @@ impl<K> KSvd<K> {
         let (blocks, grams): (Vec<_>, _) =
             learned.into_iter().map(|it| (it.blocks, it.gram)).unzip();
         let dictionary = Dictionary::from_parts(blocks.into_iter().flatten().collect(), landmarks)?;
-        Classifier::trained(dictionary, grams, Vec::new(), &classes, &self.training)
+        Classifier::trained(
+            dictionary,
+            grams,
+            Vec::new(),
+            (samples.whole(), &classes),
+            &self.training,
+            observer,
+        )
     }
 
     fn pursuit<T: Real>(&self, kernel: &K, (features, samples): (usize, usize)) -> Pursuit

@@ -129,6 +129,13 @@ impl<K> Nldd<K> {
         // Step 5.
         let (parts, grams) = candidates.chosen().into_iter().unzip();
         let dictionary = Dictionary::from_parts(embedding.blocks(parts)?, embedding.landmarks())?;
-        Classifier::trained(dictionary, grams, history, &classes, training)
+        Classifier::trained(
+            dictionary,
+            grams,
+            history,
+            (samples.whole(), &classes),
+            training,
+            observer,
+        )
     }
 }

@@ -1,0 +1,92 @@
+//! The ways to turn raw samples into what the kernel sees.
+
+use kernel_core::kernel::Form;
+use kernel_core::preprocess::{Preprocessor, Step};
+use kernel_core::{Basis, DMatrix, Kernel, Real, Result};
+
+use super::{Auto, Features, Tunable};
+use crate::ImageFeatures;
+
+/// Cell sizes are tried that give about this many cells along a side, the likeliest first.
+const CELLS_PER_SIDE: [f64; 5] = [8.0, 16.0, 11.0, 5.5, 4.0];
+
+/// Image features and preprocessing, before they are fitted.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Recipe {
+    pub(super) features: Option<ImageFeatures>,
+    pub(super) steps: Vec<Step>,
+}
+
+/// A recipe and a kernel, fitted to some samples.
+pub(super) struct Prepared<T: Real, K> {
+    pub(super) preprocessor: Preprocessor<T>,
+    /// The samples as the kernel sees them.
+    pub(super) samples: DMatrix<T>,
+    /// An open width has become the mean distance.
+    pub(super) kernel: K,
+}
+
+impl Recipe {
+    /// The recipes that `settings` leave to choose from. The first is the default.
+    pub(super) fn all<T: Real, K: Kernel<T>>(settings: &Auto<K>) -> Result<Vec<Self>> {
+        let mut recipes = Vec::new();
+        let mut offer = |features, open: &[&[Step]]| {
+            let lists = settings.steps.as_deref().map_or(open.to_vec(), |steps| vec![steps]);
+            for steps in lists {
+                let recipe = Self { features, steps: steps.to_vec() };
+                if !recipes.contains(&recipe) {
+                    recipes.push(recipe);
+                }
+            }
+        };
+        match settings.image {
+            _ if matches!(settings.kernel.form(), Form::Precomputed) => offer(None, &[&[]]),
+            None => offer(None, &[&[Step::Standardise], &[]]),
+            Some((height, width)) => {
+                let side = ((height * width) as f64).sqrt();
+                let has_edges = height * width > 1 || settings.wants_oriented();
+                if has_edges && settings.features != Some(Features::Pixels) {
+                    for cells in CELLS_PER_SIDE {
+                        let cell =
+                            settings.cell.unwrap_or(((side / cells).round() as usize).max(2));
+                        offer(Some(ImageFeatures::new(height, width, cell)?), &[&[]]);
+                    }
+                }
+                if !settings.wants_oriented() {
+                    offer(None, &[&[], &[Step::UnitLength], &[Step::Standardise]]);
+                }
+            }
+        }
+        Ok(recipes)
+    }
+
+    /// The most values that a raw sample of `inputs` values has on its way through.
+    pub(super) fn widest(&self, inputs: usize) -> usize {
+        self.features.map_or(inputs, |features| features.outputs().max(inputs))
+    }
+
+    /// Fits the recipe and `kernel` to raw `samples`.
+    pub(super) fn prepare<T: Real, K: Kernel<T>>(
+        &self,
+        kernel: &K,
+        samples: DMatrix<T>,
+    ) -> Result<Prepared<T, K>> {
+        let samples = match self.features {
+            Some(features) => features.transform(&samples)?,
+            None => samples,
+        };
+        let (preprocessor, samples) = Preprocessor::fit(&self.steps, &samples)?;
+        Ok(Prepared { kernel: Basis::fit_kernel(kernel, &samples)?, preprocessor, samples })
+    }
+}
+
+impl<T: Real, K: Kernel<T> + Tunable> Prepared<T, K> {
+    /// The kernel with its width doubled `octaves` times.
+    pub(super) fn kernel_at(&self, octaves: i32) -> K {
+        let mut kernel = self.kernel.clone();
+        if let Some(Some(width)) = kernel.width_mut() {
+            *width *= 2.0_f64.powi(octaves);
+        }
+        kernel
+    }
+}

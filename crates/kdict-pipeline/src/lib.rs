@@ -1,0 +1,30 @@
+//! A kernel classifier that chooses its own settings, with image features and cross-validation.
+//!
+//! ```
+//! use kdict_pipeline::Auto;
+//! use kernel_core::DMatrix;
+//!
+//! // Three bands along the first feature. The second is noise in much larger units.
+//! let labels: Vec<usize> = (0..150).map(|sample| sample / 50).collect();
+//! let samples = DMatrix::from_fn(2, 150, |feature, sample| match feature {
+//!     0 => sample as f64 / 50.0,
+//!     _ => 1000.0 * (sample as f64).sin(),
+//! });
+//!
+//! let tuned = Auto::default().fit(&samples, &labels)?;
+//! assert!(tuned.choices.validation.accuracy > 0.95);
+//! let unseen = DMatrix::from_column_slice(2, 1, &[1.5, 300.0]);
+//! assert_eq!(tuned.predictor.predict(&unseen)?, [1]);
+//! # Ok::<(), kernel_core::Error>(())
+//! ```
+
+mod auto;
+mod folds;
+mod image;
+mod predictor;
+
+pub use auto::{Auto, Choices, Features, HeldOut, RuleKind, Tunable, Tuned};
+pub use folds::{CrossValidation, Fold, FoldScores};
+pub use image::ImageFeatures;
+pub use kdict::readout::Validation;
+pub use predictor::Predictor;
