@@ -27,7 +27,7 @@ pub struct Mkpca {
     pub band: Band,
     /// Whether the kernels are scaled to a unit diagonal.
     pub normalised: bool,
-    /// All other settings. The number of components is that of each level.
+    /// All other settings. The number of components and the memory budget are those of each level.
     pub options: Options,
 }
 
