@@ -13,8 +13,6 @@ pub(crate) fn reserve<T>(values: &mut Vec<T>, count: usize) -> Result<usize> {
             let size = start.saturating_add(count).saturating_mul(size_of::<T>()) >> 20;
             error!(TooLarge, "too large: there is not enough memory for {size} MiB of values")
         })?;
-        #[cfg(target_os = "linux")]
-        prefer_huge_pages(values);
     }
     Ok(start)
 }
@@ -41,22 +39,4 @@ pub(crate) fn read_bytes(stream: &mut dyn Read, count: usize) -> Result<Vec<u8>>
         stream.read_exact(grow(&mut bytes, step)?)?;
     }
     Ok(bytes)
-}
-
-/// Huge pages save most of the page faults, which are a third of the time to read a table.
-#[cfg(target_os = "linux")]
-#[allow(unsafe_code)]
-fn prefer_huge_pages<T>(values: &mut Vec<T>) {
-    const PAGE: usize = 4096;
-    let bytes = values.capacity() * size_of::<T>();
-    if bytes >= 8 << 20 {
-        // The whole mapping gets the advice, since one that is split cannot be grown in place.
-        let start = values.as_mut_ptr().cast::<libc::c_void>();
-        let offset = start.addr() % PAGE;
-        // SAFETY: every page in the range holds part of this vector, and the advice changes
-        // neither content nor access. If it is refused, nothing happens.
-        unsafe {
-            libc::madvise(start.wrapping_byte_sub(offset), offset + bytes, libc::MADV_HUGEPAGE)
-        };
-    }
 }

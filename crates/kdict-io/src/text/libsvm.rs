@@ -1,7 +1,7 @@
 //! LIBSVM's sparse text: a label, then `index:value` pairs.
 
 use super::cells::{DecimalMark, number};
-use super::lines::{Line, Lines};
+use super::lines::{Line, Lines, Rows};
 use crate::error::{Result, bail, error, quoted};
 use crate::labels::is_digits;
 use crate::layout::Layout;
@@ -67,8 +67,8 @@ pub(super) fn open(mut lines: Lines, options: &ReadOptions) -> Result<Opened> {
 fn survey(mut lines: Lines, budget: Budget) -> Result<(Lines, [usize; 2])> {
     let (mut text, mut count, mut number) = (Vec::new(), 0, 1);
     let [mut lowest, mut highest] = [usize::MAX, 0];
-    let mut take = |block: &[Line]| {
-        for line in block {
+    let mut take = |block: Rows| {
+        for line in block.iter() {
             for token in tokens(line.text).1 {
                 let (index, _) = split_pair(token).map_err(|error| error.at_line(line.number))?;
                 check_width(index).map_err(|error| error.at_line(line.number))?;
@@ -120,7 +120,8 @@ impl Source for Libsvm {
     fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize> {
         self.lines.with_rows(count, |lines| {
             let samples = grow(&mut batch.values, lines.len() * self.features)?;
-            let samples = samples.par_chunks_mut(self.features).zip(lines);
+            let lines: Vec<_> = lines.iter().collect();
+            let samples = samples.par_chunks_mut(self.features).zip(&lines);
             let labels: Vec<_> =
                 samples.map(|(sample, line)| parse_row(line.text, self.base, sample)).collect();
             for (line, label) in lines.iter().zip(labels) {

@@ -5,6 +5,7 @@ use crate::input::Stream;
 use crate::limits::{MAX_BLANK_BYTES, MAX_LINE_BYTES};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr2, memchr3};
+use rayon::prelude::*;
 use std::{io::Read, ops::Range};
 
 /// Bytes read at a time: enough to share among threads, and little enough to stay in cache.
@@ -23,10 +24,14 @@ pub(super) struct Line<'a> {
 }
 
 impl Line<'_> {
-    /// A comment starts with `#` and a space, so that `#1` and `#ff0000` can be labels.
     pub fn is_comment(&self) -> bool {
-        matches!(self.text.as_bytes(), [b'#'] | [b'#', b' ', ..])
+        is_comment(self.text.as_bytes())
     }
+}
+
+/// A comment starts with `#` and a space, so that `#1` and `#ff0000` can be labels.
+fn is_comment(row: &[u8]) -> bool {
+    matches!(row, [b'#'] | [b'#', b' ', ..])
 }
 
 /// Whole rows, checked to be UTF-8.
@@ -38,18 +43,46 @@ struct Block {
 }
 
 impl Block {
-    fn lines(&self, from: usize) -> impl ExactSizeIterator<Item = Line<'_>> {
-        self.rows[from..].iter().map(|(range, number)| Line {
+    fn view(&self) -> Rows<'_> {
+        Rows { text: &self.text, rows: &self.rows }
+    }
+
+    fn drop_comments(&mut self) {
+        self.rows.retain(|(range, _)| !is_comment(self.text[range.clone()].as_bytes()));
+    }
+}
+
+/// Consecutive rows of a block.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    text: &'a str,
+    rows: &'a [(Range<usize>, usize)],
+}
+
+impl<'a> Rows<'a> {
+    pub fn len(self) -> usize {
+        self.rows.len()
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl DoubleEndedIterator<Item = Line<'a>> {
+        self.rows.iter().map(move |(range, number)| Line {
             text: &self.text[range.clone()],
             padded: &self.text.as_bytes()[range.start..],
             number: *number,
         })
+    }
+
+    pub fn par_chunks(self, size: usize) -> impl IndexedParallelIterator<Item = Self> {
+        self.rows.par_chunks(size).map(move |rows| Self { rows, ..self })
     }
 }
 
 pub(super) struct Lines {
     splitter: Splitter,
     block: Block,
+    /// Whether the opening is over.
+    started: bool,
     /// How many of the block's rows have been handed out.
     taken: usize,
     /// The next block, and how reading it went if it has been read.
@@ -67,7 +100,13 @@ impl Lines {
             blank_bytes: 0,
             ended: false,
         };
-        Self { splitter, block: Block::default(), taken: 0, ahead: Default::default() }
+        Self {
+            splitter,
+            block: Block::default(),
+            started: false,
+            taken: 0,
+            ahead: Default::default(),
+        }
     }
 
     /// The first rows, comments included. They stay to be read.
@@ -81,17 +120,17 @@ impl Lines {
             if self.block.rows.is_empty() {
                 self.block.text.clear();
             }
-            self.splitter.extend(&mut self.block)?;
+            self.splitter.extend(&mut self.block, true)?;
             // Of the comments at the top, only the last can be a header.
-            let comments = self.block.lines(0).take_while(Line::is_comment).count();
+            let comments = self.block.view().iter().take_while(Line::is_comment).count();
             self.block.rows.drain(..comments.saturating_sub(1));
         }
-        Ok(self.block.lines(0).take(OPENING_ROWS).collect())
+        Ok(self.block.view().iter().take(OPENING_ROWS).collect())
     }
 
     /// Drops the rows of the opening that start before line `number`.
     pub fn skip_to(&mut self, number: usize) {
-        self.taken = self.block.rows.partition_point(|row| row.1 < number);
+        self.block.rows.retain(|row| row.1 >= number);
     }
 
     /// Gives `parse` at most `count` rows, without comments; none only at the end.
@@ -99,30 +138,26 @@ impl Lines {
     pub fn with_rows<T: Send>(
         &mut self,
         count: usize,
-        parse: impl FnOnce(&[Line]) -> Result<T> + Send,
+        parse: impl FnOnce(Rows) -> Result<T> + Send,
     ) -> Result<T> {
-        let Self { splitter, block, taken, ahead: (next, outcome) } = self;
-        while block.lines(*taken).all(|line| line.is_comment())
-            && (outcome.is_some() || !splitter.ended)
-        {
+        let Self { splitter, block, started, taken, ahead: (next, outcome) } = self;
+        if !std::mem::replace(started, true) {
+            block.drop_comments();
+        }
+        while *taken == block.rows.len() && (outcome.is_some() || !splitter.ended) {
             outcome.take().unwrap_or_else(|| splitter.replace(next))?;
             std::mem::swap(block, next);
             *taken = 0;
         }
-        let mut lines = Vec::with_capacity(count.min(block.rows.len()));
-        lines.extend(
-            block
-                .lines(*taken)
-                .inspect(|_| *taken += 1)
-                .filter(|line| !line.is_comment())
-                .take(count),
-        );
+        let rows = &block.rows[*taken..];
+        let rows = Rows { rows: &rows[..count.min(rows.len())], ..block.view() };
+        *taken += rows.len();
         let read_ahead = || {
             if outcome.is_none() && !splitter.ended {
                 *outcome = Some(splitter.replace(next));
             }
         };
-        rayon::join(read_ahead, || parse(&lines)).1
+        rayon::join(read_ahead, || parse(rows)).1
     }
 }
 
@@ -140,22 +175,23 @@ impl Splitter {
     fn replace(&mut self, block: &mut Block) -> Result<()> {
         block.text.clear();
         block.rows.clear();
-        self.extend(block)
+        self.extend(block, false)
     }
 
-    fn extend(&mut self, block: &mut Block) -> Result<()> {
+    fn extend(&mut self, block: &mut Block, with_comments: bool) -> Result<()> {
         self.rest.reserve(BLOCK_BYTES as usize);
         self.ended = self.stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.rest)? == 0;
         let (first_number, offset) = (self.next_number, block.text.len());
         let mut start = 0;
         while let Some(end) = row_end(&self.rest[start..], self.ended) {
             let row = &self.rest[start..start + end.length];
-            let blank = row.iter().all(|byte| b" \t,;|\"".contains(byte));
-            if !blank {
+            let blank = row.iter().all(|&byte| is_filler(byte));
+            let idle = blank || is_comment(row);
+            if !idle || (with_comments && !blank) {
                 let range = offset + start..offset + start + row.len();
                 block.rows.push((range, self.next_number));
             }
-            let idle = blank || row.starts_with(b"# ") || row == b"#";
+
             self.blank_bytes = match idle {
                 true => self.blank_bytes + end.next,
                 false => self.blank_bytes.saturating_sub(end.next),
@@ -202,6 +238,11 @@ fn as_text(bytes: &[u8], first_line: usize) -> Result<&str> {
     Err(error.at_line(first_line + memchr::memchr_iter(b'\n', &bytes[..at]).count()))
 }
 
+/// Whether a byte is a space, a separator or a quote.
+fn is_filler(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b',' | b';' | b'|' | b'"')
+}
+
 struct RowEnd {
     length: usize,
     /// Where the next row starts.
@@ -225,9 +266,9 @@ fn row_end(bytes: &[u8], ended: bool) -> Option<RowEnd> {
             _ => {}
         }
         // A quote opens only at the start of a cell, or as the second of a doubled pair.
-        let opens = at == 0 || b" \t,;|\"".contains(&bytes[at - 1]);
+        let opens = at == 0 || is_filler(bytes[at - 1]);
         at += 1;
-        if opens && !bytes.starts_with(b"# ") {
+        if opens && !is_comment(bytes) {
             loop {
                 at += memchr2(b'"', b'\n', &bytes[at..])? + 1;
                 match bytes[at - 1] {

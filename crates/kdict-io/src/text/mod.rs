@@ -48,8 +48,8 @@ pub(crate) fn read_labels(stream: Stream, budget: Budget) -> Result<Labels> {
     }
     let (separator, column) = column.unwrap_or((Separator::NONE, 0));
     let (mut labels, mut count, mut bytes) = (LabelsBuilder::default(), 0, 0);
-    let mut take = |block: &[lines::Line]| {
-        for line in block {
+    let mut take = |block: lines::Rows| {
+        for line in block.iter() {
             let label = separator.split(line.text).nth(column).unwrap_or_default();
             labels.push(&label).map_err(|error| error.at_line(line.number))?;
             bytes += line.text.len();

@@ -4,7 +4,7 @@ use super::cells::{
     Cells, DecimalMark, Separator, is_missing, is_number, may_be_thousands, number,
 };
 use super::header;
-use super::lines::{Line, Lines};
+use super::lines::{Line, Lines, Rows};
 use crate::columns::{Columns, Target};
 use crate::error::{Error, Result, error, quoted};
 use crate::labels::LabelsBuilder;
@@ -97,8 +97,8 @@ struct Run {
 }
 
 impl Parser {
-    fn append(&mut self, lines: &[Line], batch: &mut Batch) -> Result<()> {
-        let Some(last) = lines.last() else {
+    fn append(&mut self, lines: Rows, batch: &mut Batch) -> Result<()> {
+        let Some(last) = lines.iter().next_back() else {
             let Totals::LastRow(line) = self.totals else { return Ok(()) };
             return Err(error!(Malformed, "the last row holds totals, not a sample; delete it")
                 .at_line(line));
@@ -124,7 +124,7 @@ impl Parser {
         Ok(())
     }
 
-    fn parse_block(&self, lines: &[Line], values: &mut [f64]) -> Result<Vec<Run>> {
+    fn parse_block(&self, lines: Rows, values: &mut [f64]) -> Result<Vec<Run>> {
         let rows = VALUES_PER_RUN.div_ceil(self.features);
         let runs = lines.par_chunks(rows).zip(values.par_chunks_mut(rows * self.features));
         let runs: Vec<_> = runs.map(|(lines, values)| self.parse_run(lines, values)).collect();
@@ -132,10 +132,10 @@ impl Parser {
         runs.into_iter().collect()
     }
 
-    fn parse_run(&self, lines: &[Line], values: &mut [f64]) -> Result<Run> {
+    fn parse_run(&self, lines: Rows, values: &mut [f64]) -> Result<Run> {
         let mut run = Run::default();
         for (line, sample) in lines.iter().zip(values.chunks_exact_mut(self.features)) {
-            self.parse_row(line, sample, &mut run)?;
+            self.parse_row(&line, sample, &mut run)?;
             run.bytes += line.text.len();
         }
         // Adding and removing 2^52 rounds to a whole number, without a call or a branch.
@@ -177,7 +177,7 @@ impl Parser {
 
     /// Whether some feature has a comma that cannot be separating thousands. Semicolons are
     /// used where the comma is the decimal mark, so there any comma counts.
-    fn has_decimal_commas(&self, lines: &[Line]) -> bool {
+    fn has_decimal_commas(&self, lines: Rows) -> bool {
         let separator = self.shape.separator;
         let cells = lines.iter().flat_map(|line| separator.split(line.text).zip(&self.targets));
         cells.filter(|(_, target)| matches!(target, Target::Feature(_))).any(|(cell, _)| {
