@@ -44,3 +44,7 @@ pub use nldd::{Nldd, Objective, Pool};
 pub use readout::{Calibration, ReadOut};
 pub use rule::Rule;
 pub use sparse_pursuit::{self, Code, Pursuit, Selection};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

@@ -44,3 +44,7 @@ pub use preimage::{Preimages, preimages};
 pub use real::Real;
 pub use route::{DEFAULT_MEMORY, Route};
 pub use wavelet::{Band, Morlet, Wavelet, WaveletKernel};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

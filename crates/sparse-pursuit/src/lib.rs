@@ -33,3 +33,7 @@ pub use kernel_core::{self, DMatrix, Error, Result};
 pub use omp::{Coder, Describe};
 pub use settings::{Pursuit, Selection};
 pub use supervised::{ClassSignals, Supervised, Supervision};
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;

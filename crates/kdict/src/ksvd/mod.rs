@@ -69,6 +69,11 @@ impl<K> KSvd<K> {
 
     training_setters!();
 
+    /// The kernel, as it was given.
+    pub fn kernel(&self) -> &K {
+        &self.kernel
+    }
+
     /// Learns one dictionary for all `samples`.
     pub fn fit<T: Real>(&self, samples: &impl Columns<T>) -> Result<KSvdModel<T, K>>
     where

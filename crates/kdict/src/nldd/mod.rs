@@ -81,6 +81,11 @@ impl<K> Nldd<K> {
 
     training_setters!();
 
+    /// The kernel, as it was given.
+    pub fn kernel(&self) -> &K {
+        &self.kernel
+    }
+
     /// Learns a classifier from `samples` and a label for each.
     pub fn fit<T: Real>(
         &self,

@@ -12,3 +12,11 @@ pub fn uniform(rows: usize, columns: usize, seed: u64) -> DMatrix<f64> {
 pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(0), failure_persistence: None, ..Config::default() }
 }
+
+pub fn on_threads<R: Send>(count: usize, job: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(job)
+}
+
+pub fn message<T>(result: kernel_core::Result<T>) -> String {
+    result.err().expect("an error").to_string()
+}

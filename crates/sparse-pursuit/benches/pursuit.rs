@@ -1,0 +1,27 @@
+//! OMP and SOMP with 512 atoms, at the size of the USPS training set.
+
+use criterion::{Criterion, criterion_main};
+use kernel_core::random::stream;
+use rand::RngExt;
+use sparse_pursuit::{DMatrix, Pursuit, Selection};
+
+fn benches() {
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    let mut random = stream(0, 0);
+    let mut noise = |count| DMatrix::from_fn(256, count, |_, _| random.random::<f64>() - 0.5);
+    let (atoms, signals) = (noise(512), noise(7280));
+
+    for selection in [Selection::Correlation, Selection::Residual] {
+        let pursuit = |sparsity| Pursuit::atoms(sparsity).selection(selection);
+        for sparsity in [10, 30] {
+            criterion.bench_function(&format!("omp/{selection:?}/{sparsity}"), |timer| {
+                timer.iter(|| pursuit(sparsity).omp(&atoms, &signals));
+            });
+        }
+        criterion.bench_function(&format!("somp/{selection:?}/10"), |timer| {
+            timer.iter(|| pursuit(10).somp_groups(&atoms, &signals, &[20; 364]));
+        });
+    }
+}
+
+criterion_main!(benches);
