@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -21,7 +22,7 @@ pub struct Entry {
     /// The most draws that it runs.
     pub most_draws: usize,
     /// Whether its models are kept for later experiments of the run. Among entries that set
-    /// this, the name and the draw's data set and seed must tell the model.
+    /// this, equal names must mean equal methods on any one draw.
     pub kept: bool,
 }
 
@@ -52,7 +53,7 @@ pub struct Context {
     pub data: Data,
     /// Whether this is a `--full` run.
     pub full: bool,
-    kept: RefCell<HashMap<(&'static str, String, u64), Timed>>,
+    kept: RefCell<HashMap<u64, Timed>>,
 }
 
 impl Context {
@@ -110,16 +111,24 @@ impl Context {
     }
 
     fn fit(&self, draw: &Draw, entry: &Entry) -> Result<Timed> {
-        let key = (draw.dataset, entry.name.clone(), draw.seed);
-        if let Some(timed) = self.kept.borrow().get(&key).filter(|_| entry.kept) {
-            return Ok(timed.clone());
+        let key = entry.kept.then(|| fingerprint(draw, entry));
+        if let Some(timed) = key.and_then(|key| self.kept.borrow().get(&key).cloned()) {
+            return Ok(timed);
         }
         let start = Instant::now();
         let model = entry.method.fit(&draw.train, draw.seed)?;
         let timed = Rc::new((model, start.elapsed().as_secs_f64()));
-        if entry.kept {
+        if let Some(key) = key {
             self.kept.borrow_mut().insert(key, timed.clone());
         }
         Ok(timed)
     }
+}
+
+/// A hash of all that fixes a kept model.
+fn fingerprint(draw: &Draw, entry: &Entry) -> u64 {
+    let mut hasher = DefaultHasher::new();
+    (&entry.name, draw.seed, &draw.train.labels).hash(&mut hasher);
+    draw.train.x.iter().for_each(|value| hasher.write_u64(value.to_bits()));
+    hasher.finish()
 }

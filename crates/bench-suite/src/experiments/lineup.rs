@@ -90,8 +90,7 @@ impl<K: Kernel<f64> + Copy> Setup<K> {
             "nldd" => Box::new(self.nldd()),
             _ => panic!("there is no method {name}"),
         };
-        // Several experiments test the same digit models. The face models are used once.
-        let kept = [USPS.protocol.name, DIGITS.protocol.name].contains(&self.protocol.name);
-        Entry { name: name.into(), method, paper: None, most_draws: usize::MAX, kept }
+        // Several experiments test the same models.
+        Entry { name: name.into(), method, paper: None, most_draws: usize::MAX, kept: true }
     }
 }

@@ -3,6 +3,7 @@
 mod ablation;
 mod atoms;
 pub mod lineup;
+mod readings;
 mod robustness;
 mod sphere;
 mod tables;
@@ -19,7 +20,8 @@ pub const ALL: &[&Experiment] = &[
     &robustness::FIG3,
     &tables::TABLE2,
     &tables::TABLE3,
-    &tables::USPS_TEST_SET,
+    &readings::USPS_TEST_SET,
+    &readings::WHITENING,
     &ablation::ABLATION,
     &tables::DIGITS,
     &atoms::FIG2_DIGITS,

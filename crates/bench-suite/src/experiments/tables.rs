@@ -1,15 +1,15 @@
-//! The NLDD paper's three tables, and their like on other digits.
+//! The NLDD paper's three tables, and their like on the embedded digits.
 
 use anyhow::Result;
 use kernel_core::Kernel;
 
 use super::lineup::{self, Setup};
-use crate::{Context, Experiment, Group, Row, Samples, Section, Source};
+use crate::{Context, Experiment, Group, Row, Section, Source};
 
 /// The methods of Table 1.
 pub const DIGIT_METHODS: [&str; 6] = ["ksvd", "fddl", "kpca", "klda", "kernel-ksvd", "nldd"];
 /// The methods of Tables 2 and 3.
-const FACE_METHODS: [&str; 8] =
+pub const FACE_METHODS: [&str; 8] =
     ["src", "svm", "dksvd", "fddl", "kpca", "klda", "kernel-ksvd", "nldd"];
 
 const PAPER_USPS: [f64; 6] = [96.10, 97.00, 96.30, 96.90, 96.90, 97.50];
@@ -49,14 +49,6 @@ pub const TABLE3: Experiment = Experiment {
     ..TABLE1
 };
 
-pub const USPS_TEST_SET: Experiment = Experiment {
-    name: "usps-test-set",
-    title: "Table 1's models on the official test set",
-    group: Group::Checks,
-    run: usps_test_set,
-    ..TABLE1
-};
-
 pub const DIGITS: Experiment = Experiment {
     name: "digits",
     title: "Every method on the embedded digits",
@@ -88,31 +80,5 @@ fn table<K: Kernel<f64> + Copy>(
     if let Some((nldd, rivals)) = rows.split_last() {
         section.claims(rivals.iter().rev().map(|rival| (nldd, rival)));
     }
-    Ok(section)
-}
-
-/// The paper does not say where its test images come from, so this tries the other reading.
-fn usps_test_set(context: &Context) -> Result<Section> {
-    let (setup, images) = (lineup::USPS, context.data.load(Source::Usps)?);
-    let draws = setup.protocol.draws(context)?;
-    let tests = draws.iter().map(|draw| draw.prepare(&images.test.draw(100, 0, draw.seed).train));
-    let tests = tests.collect::<Result<Vec<Samples>>>()?;
-    let (mut rows, mut lines) = (Vec::new(), Vec::new());
-    for name in DIGIT_METHODS {
-        let entry = setup.entry(name);
-        let usual = context.measure(&draws, &entry)?;
-        let official = context.measure_on(&draws, &tests, &entry)?;
-        let change = official.lead_over(&usual).map(|it| it.to_string()).unwrap_or_default();
-        lines.push(vec![name.into(), usual.summary(), official.summary(), change]);
-        rows.push(official);
-    }
-    let mut section = Section { rows, ..Section::default() };
-    section.text(format!(
-        "The models of Table 1, tested on 100 images of each digit from the 2,007 of the official \
-         test set, over {} draws.",
-        draws.len()
-    ));
-    let header = ["Method", "Table 1, %", "Official test set, %", "Change (95% interval)"];
-    section.table(&header, lines);
     Ok(section)
 }

@@ -21,9 +21,9 @@ pub struct Src {
 }
 
 impl Src {
-    /// The classifier whose λ is chosen among three decades by validation.
+    /// The classifier whose λ is chosen by validation.
     pub fn validated() -> Validated<Self> {
-        Validated([0.1, 0.01, 0.001].map(|penalty| Self { penalty }).into())
+        Validated([0.1, 0.3, 0.01, 0.001].map(|penalty| Self { penalty }).into())
     }
 }
 

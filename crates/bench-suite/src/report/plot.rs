@@ -6,7 +6,8 @@ use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
 
-const PANEL: (u32, u32) = (480, 360);
+/// The size that leaves a square inside the axes.
+const PANEL: (u32, u32) = (440, 450);
 const LEGEND_HEIGHT: u32 = 30;
 const FONT: &str = "sans-serif";
 /// Okabe and Ito's colours, which readers with any colour vision can tell apart.
@@ -62,7 +63,7 @@ pub fn panels(panels: &[Panel], legend: &[&str]) -> Result<String> {
 fn draw(area: &DrawingArea<SVGBackend, Shift>, panel: &Panel) -> Result<()> {
     let points = || panel.series.iter().flatten();
     let mut chart = ChartBuilder::on(area)
-        .caption(&panel.title, (FONT, 19))
+        .caption(&panel.title, (FONT, 18))
         .margin(12)
         .x_label_area_size(42)
         .y_label_area_size(54)
