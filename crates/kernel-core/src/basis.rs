@@ -50,9 +50,8 @@ impl<T: Real, K: Kernel<T>> Basis<T, K> {
     /// The first half of [`new`](Self::new): checks `samples` and fits the kernel to them.
     pub fn fit_kernel(kernel: &K, samples: &impl Columns<T>) -> Result<K> {
         check::matrix("samples", samples)?;
-        kernel.check(samples.whole())?;
         let kernel = kernel.fit(samples.whole())?;
-        check_diagonal(&kernel, samples.whole())?;
+        check_domain(&kernel, samples.whole())?;
         Ok(kernel)
     }
 
@@ -70,8 +69,7 @@ impl<T: Real, K: Kernel<T>> Basis<T, K> {
     /// this to have passed, so that a model can check once and then work in batches.
     pub fn check(&self, others: &impl Columns<T>) -> Result<()> {
         check::samples(self.samples.nrows(), others)?;
-        self.kernel.check(others.whole())?;
-        check_diagonal(&self.kernel, others.whole())
+        check_domain(&self.kernel, others.whole())
     }
 
     /// The lengths √k(x, x) of [checked](Self::check) `others` in feature space.
@@ -111,7 +109,8 @@ impl<T: Real, K: fmt::Debug> fmt::Debug for Basis<T, K> {
 }
 
 /// A finite diagonal bounds every other kernel value, by the Cauchy-Schwarz inequality.
-fn check_diagonal<T: Real>(kernel: &impl Kernel<T>, samples: View<T>) -> Result<()> {
+fn check_domain<T: Real>(kernel: &impl Kernel<T>, samples: View<T>) -> Result<()> {
+    kernel.check(samples)?;
     match (0..samples.ncols()).find(|&index| !kernel.diagonal(samples.col(index)).is_finite()) {
         Some(index) => Err(Error::Numerical(format!(
             "the kernel's value on sample {index} is not finite; rescale the data"

@@ -51,7 +51,7 @@ macro_rules! exponential_kernel {
 
             fn fit(&self, samples: View<T>) -> Result<Self> {
                 // Samples that are all equal have no scale, and any width serves.
-                let chosen = || Some($mean_distance(samples)).filter(|&mean| mean > 0.0);
+                let chosen = || Some($mean_distance(samples)).filter(|mean| mean.is_normal() && *mean > 0.0);
                 let width = self.width.or_else(chosen).unwrap_or(1.0);
                 check::positive("the kernel's width (1/gamma)", width)?;
                 if width < T::SMALLEST.wide() {
