@@ -2,11 +2,13 @@
 
 mod ablation;
 mod atoms;
+mod clusters;
 pub mod lineup;
 mod readings;
 mod robustness;
 mod sphere;
 mod tables;
+mod wavelet_features;
 
 use anyhow::{Context as _, Result};
 
@@ -26,6 +28,8 @@ pub const ALL: &[&Experiment] = &[
     &tables::DIGITS,
     &atoms::FIG2_DIGITS,
     &robustness::FIG3_DIGITS,
+    &clusters::MKPCA,
+    &wavelet_features::MKPCA_FEATURES,
 ];
 
 /// A chapter of the report. It keeps the papers' own results apart from the others.

@@ -44,8 +44,8 @@ pub(crate) fn solve<T: Real, K: Kernel<T>>(kernel: &K, job: &Job<T>) -> Result<S
         let budget = if quick { memory.min(bytes(None)) } else { memory };
         match wavelet::solve(kernel, job, budget) {
             // Any other way may still fit. If it is no smaller, this refusal is the one to give.
-            Err(Error::Memory { needed, .. }) if route != Route::Exact || bytes(None) <= needed => {
-            }
+            Err(Error::Memory { needed, .. })
+                if route != Route::Exact || bytes(None) <= needed.max(memory) => {}
             result => return result,
         }
     }
