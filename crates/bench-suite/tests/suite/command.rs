@@ -73,14 +73,30 @@ fn both_ar_protocols_run_on_a_generated_file() {
 }
 
 #[test]
-fn every_method_learns_the_embedded_digits() {
+fn a_bare_run_with_no_data_shows_every_method_and_kind_of_figure() {
     let folder = tempfile::tempdir().unwrap();
-    call(folder.path(), "run digits --out out").success();
-    let rows = rows(folder.path());
-    assert_eq!(rows.len(), 9);
-    for row in rows {
-        assert!(row["experiment"] == "digits" && row["dataset"] == "digits" && row["draws"] == 3);
-        assert!(row["paper"].is_null() && row["sd"].is_f64() && row["seconds"].is_f64());
-        assert!(row["mean"].as_f64() > Some(93.0), "{row}");
+    let output = call(folder.path(), "run --out out").success().get_output().stdout.clone();
+    let output = String::from_utf8(output).unwrap();
+    for name in ["table1", "table2", "fig2", "fig3", "ablation"] {
+        let start = format!("Skipped {name}:");
+        let lines: Vec<_> = output.lines().filter(|line| line.starts_with(&start)).collect();
+        assert!(lines.len() == 1 && lines[0].contains("cargo xtask fetch"), "{output}");
     }
+    for picture in ["fig1.svg", "fig2-digits-atoms.png", "fig3-digits.svg"] {
+        assert!(folder.path().join("out/images").join(picture).is_file());
+    }
+
+    let rows = rows(folder.path());
+    assert!(rows.iter().all(|row| row["paper"].is_null() || row["mean"].is_null()));
+    let digits: Vec<_> = rows.iter().filter(|row| row["experiment"] == "digits").collect();
+    assert_eq!(digits.len(), 9);
+    for row in digits {
+        assert!(row["dataset"] == "digits" && row["draws"] == 3);
+        assert!(row["sd"].is_f64() && row["seconds"].is_f64());
+        assert!(row["mean"].as_f64() > Some(96.0), "{row}");
+    }
+    let curve = |it: &&Value| it["experiment"] == "fig3-digits" && it["method"] == "nldd";
+    let means: Vec<_> = rows.iter().filter(curve).map(|row| row["mean"].as_f64()).collect();
+    assert_eq!(means.len(), 10);
+    assert!(means.chunks(5).all(|curve| curve.is_sorted_by(|clean, worse| clean > worse)));
 }
