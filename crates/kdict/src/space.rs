@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use kernel_core::linalg::{multiply, multiply_tile, symmetric_product, transpose_into, zeros};
-use kernel_core::simd::{add_combination, add_scaled, dot, length, scale};
+use kernel_core::linalg::{multiply_tile, product, symmetric_product, transpose_into, zeros};
+use kernel_core::simd::{add_combination, dot, length, scale};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, ViewMut};
 
 /// The training signals.
@@ -38,6 +38,16 @@ impl<T: Real> Atoms<T> {
         symmetric_product(self.coordinates.t(), self.duals())
     }
 
+    /// Scales the first of these to unit length, and says whether it had a length to scale.
+    pub(crate) fn normalise(&mut self) -> bool {
+        let squared = self.inner(0, self);
+        let usable = squared.is_finite() && squared > T::SMALLEST / T::EPSILON;
+        for own in [&mut self.coordinates].into_iter().chain(&mut self.duals).filter(|_| usable) {
+            scale(own.col_mut(0), squared.sqrt().recip());
+        }
+        usable
+    }
+
     /// The inner product of one of these with the first of `other`.
     pub(crate) fn inner(&self, atom: usize, other: &Self) -> T {
         dot(self.coordinates.col(atom), other.duals().col(0))
@@ -48,12 +58,11 @@ impl<T: Real> Atoms<T> {
         Self { coordinates: self.coordinates.gather(atoms), duals }
     }
 
-    /// Overwrites an atom with `factor` times the first of `other`.
-    pub(crate) fn set(&mut self, atom: usize, factor: T, other: &Self) {
+    /// Overwrites an atom with the first of `other`.
+    pub(crate) fn set(&mut self, atom: usize, other: &Self) {
         let duals = self.duals.as_mut().zip(other.duals.as_ref());
         for (own, other) in [(&mut self.coordinates, &other.coordinates)].into_iter().chain(duals) {
             own.col_mut(atom).copy_from_slice(other.col(0));
-            scale(own.col_mut(atom), factor);
         }
     }
 
@@ -133,16 +142,14 @@ impl<T: Real> Space<'_, T> {
         add_combination(duals.col_mut(atom), columns);
     }
 
-    /// `out` += `factor` times the inner products of some signals with the first of `atoms`.
-    pub(crate) fn add_responses(&self, out: &mut [T], first: usize, factor: T, atoms: &Atoms<T>) {
+    /// Writes the inner products of the signals from `first` on with the first of `atoms`.
+    pub(crate) fn respond(&self, first: usize, atoms: &Atoms<T>, out: &mut [T]) {
         let dual = atoms.duals().col(0);
-        match self {
-            Self::Kernel(_) => add_scaled(out, factor, &dual[first..]),
-            Self::Explicit(samples) => {
-                for (signal, out) in (first..).zip(out) {
-                    *out += factor * dot(samples.col(signal), dual);
-                }
-            }
+        for (signal, out) in (first..).zip(out) {
+            *out = match self {
+                Self::Kernel(_) => dual[signal],
+                Self::Explicit(samples) => dot(samples.col(signal), dual),
+            };
         }
     }
 
@@ -158,17 +165,10 @@ impl<T: Real> Space<'_, T> {
     }
 
     /// All signals' inner products (rows) with atoms (columns) of the [`part`](Self::part) `own`.
-    pub(crate) fn responses(&self, own: Range<usize>, coordinates: View<T>, out: &mut ViewMut<T>) {
+    pub(crate) fn responses(&self, own: Range<usize>, coordinates: &DMatrix<T>) -> DMatrix<T> {
         match self {
-            Self::Kernel(gram) => multiply(out, &gram.columns_range(own), &coordinates),
-            Self::Explicit(samples) => multiply(out, samples.t(), &coordinates),
-        }
-    }
-
-    /// Computes B afresh, so that rounding does not build up over the iterations.
-    pub(crate) fn refresh(&self, atoms: &mut Atoms<T>) {
-        if let Some(duals) = &mut atoms.duals {
-            multiply(duals, self.matrix(), &atoms.coordinates);
+            Self::Kernel(gram) => product(&gram.columns_range(own), coordinates),
+            Self::Explicit(samples) => product(samples.t(), coordinates),
         }
     }
 }

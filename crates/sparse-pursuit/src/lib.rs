@@ -32,7 +32,7 @@ pub use gram::AtomGram;
 pub use kernel_core::{self, DMatrix, Error, Result};
 pub use omp::{Coder, Describe};
 pub use settings::{Pursuit, Selection};
-pub use supervised::{ClassSignals, Supervised, Supervision};
+pub use supervised::ClassSignals;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -16,10 +16,7 @@ impl Pursuit {
         correlations: &impl Columns<T>,
         lengths: &[T],
     ) -> Result<JointCode<T>> {
-        let mut somp = Somp::new(*self, gram, correlations.whole(), lengths)?;
-        // Each step chooses a new atom, so there is at most one for each.
-        while somp.step().is_some() {}
-        Ok(somp.finish())
+        Ok(Somp::new(*self, gram, correlations.whole(), lengths)?.run())
     }
 }
 
@@ -92,19 +89,33 @@ impl<'a, T: Real> Somp<'a, T> {
         }
     }
 
-    /// Chooses one more atom, unless the pursuit is over.
-    pub(crate) fn step(&mut self) -> Option<usize> {
+    pub(crate) fn run(mut self) -> JointCode<T> {
+        // Each step chooses a new atom, so there is at most one for each.
+        while self.ended.is_none() {
+            self.prepare();
+            self.choose();
+        }
+        self.finish()
+    }
+
+    /// The costly half of a step, which the bonus plays no part in: decides whether to go on, and
+    /// brings the correlations up to date.
+    pub(crate) fn prepare(&mut self) {
         let (total, left) = self.energy;
         let share = if total > T::ZERO { left / total } else { T::ZERO };
         let stop = self.pursuit.stop(self.span.chosen.len(), share, total.sqrt() * self.unit);
         self.ended = self.ended.or(stop.map(Some));
+        if self.ended.is_none() {
+            dispatch!(|simd| self.update_sums(simd));
+        }
+    }
+
+    /// The other half: chooses one more atom, unless the pursuit is over.
+    pub(crate) fn choose(&mut self) -> Option<usize> {
         if self.ended.is_some() {
             return None;
         }
-        let Some(atom) = dispatch!(|simd| {
-            self.update_sums(simd);
-            self.best(simd)
-        }) else {
+        let Some(atom) = dispatch!(|simd| self.best(simd)) else {
             self.ended = Some(None);
             return None;
         };

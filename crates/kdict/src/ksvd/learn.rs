@@ -5,7 +5,7 @@ use sparse_pursuit::{AtomGram, Pursuit};
 
 use crate::space::{Atoms, Space};
 use crate::training::is_usable;
-use crate::update::{Group, update_atoms};
+use crate::update::{Factored, Group, Stored, update_atoms};
 
 /// Codes every signal, updates the atoms, and replaces the unused ones by the worst-fitted signals.
 /// Returns the summed squared residual of the codes.
@@ -21,9 +21,19 @@ pub(super) fn iterate<T: Real>(
         space.correlate(atoms, signals, correlations);
     })?;
 
-    let groups = codes.iter_mut().enumerate().map(|(signal, code)| Group::single(signal, code));
-    let dead = update_atoms(space, atoms, &mut groups.collect::<Vec<_>>());
+    let moved = match space {
+        Space::Explicit(signals) => {
+            let error = Stored::new(signals, &atoms.coordinates, &codes);
+            update_atoms(atoms, error)
+        }
+        Space::Kernel(_) => {
+            let groups = codes.iter_mut().enumerate().map(|(at, code)| Group::single(at, code));
+            update_atoms(atoms, Factored::new(space, &mut groups.collect::<Vec<_>>()))
+        }
+    };
 
+    let dead: Vec<usize> =
+        (0..atoms.count()).filter(|it| moved.binary_search(it).is_err()).collect();
     if !dead.is_empty() {
         let residual = |signal: usize| codes[signal].residual;
         let mut worst: Vec<usize> =

@@ -190,7 +190,12 @@ impl<K> KSvd<K> {
     {
         let (count, size) = (samples.ncols(), training.atoms.min(samples.ncols()));
         let code = 4 * pursuit.max_atoms.unwrap_or(size).min(size) as u64 + 16;
-        let working = |dimension| 2 * size as u64 * (dimension + size as u64) + code * count as u64;
+        // The stored residuals of an explicit space are as large as its signals.
+        let residual = |dimension| if dimension < count as u64 { dimension } else { 0 };
+        let working = |dimension| {
+            2 * size as u64 * (dimension + size as u64)
+                + (code + residual(dimension)) * count as u64
+        };
         let embedding =
             Embedding::new(kernel, samples, training, size, working, progress.observer)?;
         let space = embedding.space();

@@ -1,6 +1,7 @@
 //! Non-linear discriminative dictionary learning (Algorithm 3).
 
 mod candidates;
+mod measure;
 
 use candidates::Candidates;
 use kernel_core::{Basis, Columns, Kernel, Observer, Real, Result, Silent, check};
@@ -17,14 +18,14 @@ use crate::{Classes, Classifier, Dictionary};
 #[serde(rename_all = "kebab-case")]
 pub enum Pool {
     /// Its own candidates: twice as many as it keeps, where it has the samples. The coherence term
-    /// is averaged over the other classes' atoms.
+    /// is averaged over the atoms that the other classes held when the iteration began.
     #[default]
     Own,
     /// All atoms, as printed. Unless the data is whitened, classes take each other's atoms.
     Shared,
 }
 
-/// The three terms of Eq. 12, unweighted, over the atoms that an iteration's coding step chose.
+/// The three terms of Eq. 12, unweighted, over the atoms that the classes hold at the end of an iteration.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Objective {
     /// The summed squared residual.
@@ -117,17 +118,18 @@ impl<K> Nldd<K> {
 
         // Step 1, on the samples sorted by class.
         let sizes = classes.sizes();
-        let (atoms, working) = Candidates::<T>::needs(self.pool, &sizes, training.atoms);
+        let (atoms, working) = self.pool.needs(&sizes, training.atoms);
         let sorted = samples.gather(&classes.members.concat());
         let embedding = Embedding::new(&kernel, sorted, training, atoms, working, observer)?;
-        let mut candidates = Candidates::new(embedding.space(), ranges(sizes), self.pool, training);
+        let mut candidates =
+            Candidates::new(embedding.space(), ranges(classes.sizes()), self.pool, training);
 
         // Steps 2 to 4.
         let pursuit = Pursuit::atoms(training.atoms).selection(training.selection);
         let mut history = Vec::new();
         for iteration in 1..=training.iterations {
-            history.push(candidates.choose(pursuit, T::of(self.fisher), T::of(self.coherence))?);
-            candidates.update();
+            candidates.iterate(pursuit, T::of(self.fisher), T::of(self.coherence))?;
+            history.push(candidates.measure());
             observer.report("learning atoms", iteration, training.iterations)?;
         }
 

@@ -37,6 +37,8 @@ fn weights(k: &Matrix, a: &Matrix, chosen: &[usize], columns: &Matrix) -> Matrix
     let some = a.select_columns(chosen);
     let reduced =
         (some.transpose() * k * &some).try_inverse().unwrap() * some.transpose() * columns;
+    // A chosen atom counts as used by Algorithm 2, even where rounding makes its weight exactly 0.
+    let reduced = reduced.map(|weight| if weight == 0.0 { f64::MIN_POSITIVE } else { weight });
     let mut full = Matrix::zeros(a.ncols(), columns.ncols());
     chosen.iter().enumerate().for_each(|(place, &atom)| full.set_row(atom, &reduced.row(place)));
     full
@@ -93,7 +95,7 @@ pub struct Settings {
     pub seed: u64,
 }
 
-/// Algorithm 3: each class's A, and the objective after each coding step.
+/// Algorithm 3: each class's A, and the objective after each iteration.
 pub fn nldd(k: &Matrix, labels: &[usize], settings: &Settings) -> (Vec<Matrix>, Vec<Objective>) {
     let (classes, own_pool) = (members(labels), settings.pool == Pool::Own);
     let scatter = scatter_difference(k, &classes);
@@ -105,15 +107,18 @@ pub fn nldd(k: &Matrix, labels: &[usize], settings: &Settings) -> (Vec<Matrix>, 
         owners.resize(columns.len(), class);
     }
     let mut a = Matrix::from_columns(&columns);
-    let (mut chosen, mut history) = (Vec::new(), Vec::new());
+    let owned = |class| (0..owners.len()).filter(|&atom| owners[atom] == class).collect();
+    let mut chosen: Vec<Vec<usize>> = (0..classes.len()).map(owned).collect();
+    let mut history = Vec::new();
+    let fisher = |a: &Matrix| (a.transpose() * &scatter * a).diagonal();
+    let others = |a: &Matrix, chosen: &[Vec<usize>], class: usize, atom: usize| -> Vec<f64> {
+        let others = chosen.iter().enumerate().filter(|it| it.0 != class).flat_map(|it| it.1);
+        others.map(|&other| a.column(other).dot(&(k * a.column(atom))).powi(2)).collect()
+    };
 
     for _ in 0..settings.iterations {
         // Algorithm 1.
-        let (g, fisher) = (a.transpose() * k * &a, (a.transpose() * &scatter * &a).diagonal());
-        let others = |chosen: &[Vec<usize>], class: usize, atom: usize| -> Vec<f64> {
-            let others = chosen.iter().enumerate().filter(|it| it.0 != class).flat_map(|it| it.1);
-            others.map(|&other| g[(other, atom)].powi(2)).collect()
-        };
+        let (held, separations) = (chosen, fisher(&a));
         let mut codes = Matrix::zeros(a.ncols(), k.nrows());
         chosen = vec![Vec::new(); classes.len()];
         for _ in 0..settings.atoms {
@@ -122,9 +127,9 @@ pub fn nldd(k: &Matrix, labels: &[usize], settings: &Settings) -> (Vec<Matrix>, 
                 let open =
                     |it: &usize| !chosen[class].contains(it) && (!own_pool || owners[*it] == class);
                 let atom = best((0..a.ncols()).filter(open), |atom| {
-                    let squares = others(&chosen, class, atom);
+                    let squares = others(&a, if own_pool { &held } else { &chosen }, class, atom);
                     let divisor = if own_pool { squares.len().max(1) as f64 } else { 1.0 };
-                    correlations.row(atom).abs().sum() + settings.fisher * fisher[atom]
+                    correlations.row(atom).abs().sum() + settings.fisher * separations[atom]
                         - settings.coherence * squares.iter().sum::<f64>() / divisor
                 });
                 chosen[class].push(atom);
@@ -134,6 +139,7 @@ pub fn nldd(k: &Matrix, labels: &[usize], settings: &Settings) -> (Vec<Matrix>, 
                     .for_each(|(place, &i)| codes.set_column(i, &own_codes.column(place)));
             }
         }
+        update(k, &mut a, &mut codes);
         let pairs = || {
             chosen
                 .iter()
@@ -142,10 +148,9 @@ pub fn nldd(k: &Matrix, labels: &[usize], settings: &Settings) -> (Vec<Matrix>, 
         };
         history.push(Objective {
             reconstruction: error(k, &a, &codes),
-            fisher: pairs().map(|(_, atom)| fisher[atom]).sum(),
-            coherence: pairs().flat_map(|(class, atom)| others(&chosen, class, atom)).sum(),
+            fisher: pairs().map(|(_, atom)| fisher(&a)[atom]).sum(),
+            coherence: pairs().flat_map(|(class, atom)| others(&a, &chosen, class, atom)).sum(),
         });
-        update(k, &mut a, &mut codes);
     }
     (chosen.iter().map(|own| a.select_columns(own)).collect(), history)
 }

@@ -33,7 +33,8 @@ fn nldd_follows_the_paper(kernel: impl Kernel<f64>, settings: &paper::Settings) 
     assert!((per_class.dictionary().responses(&x).unwrap() - a.transpose() * &k).amax() < 1e-8);
     for (ours, theirs) in per_class.history().iter().zip(&history) {
         let terms = |it: &Objective| [it.reconstruction, it.fisher, it.coherence];
-        assert!(terms(ours).iter().zip(terms(theirs)).all(|(a, b)| (a - b).abs() < 1e-8));
+        let close = terms(ours).iter().zip(terms(theirs)).all(|(a, b)| (a - b).abs() < 1e-8);
+        assert!(close, "{ours:?} against {theirs:?}");
     }
     let scores = [&per_class, &joint].map(|model| model.scores(&unseen).unwrap());
     for sample in 0..unseen.ncols() {

@@ -1,0 +1,114 @@
+//! The three terms of NLDD's objective, for each atom and in all.
+
+use std::ops::Range;
+
+use kernel_core::linalg::{product, symmetric_product};
+use kernel_core::simd::{add_scaled, dot, sum};
+use kernel_core::{Columns, DMatrix, Real};
+use rayon::prelude::*;
+
+use super::Objective;
+use super::candidates::Candidates;
+use crate::space::Space;
+
+/// What is known of the atoms that one class holds.
+struct Holding<T> {
+    block: usize,
+    atoms: Vec<usize>,
+    /// The Fisher term of each.
+    separations: Vec<T>,
+    /// Block by block, every candidate's summed squared products with these atoms.
+    overlaps: Vec<Vec<T>>,
+    /// The summed squared residual of the class's signals.
+    error: f64,
+}
+
+impl<T: Real> Candidates<'_, T> {
+    /// Brings the candidates' Fisher and coherence terms up to date, and returns the objective.
+    /// Until the classes have chosen, each block counts as holding all its candidates.
+    pub(super) fn measure(&mut self) -> Objective {
+        let blocks = self.blocks.iter().enumerate();
+        let holders: Vec<(usize, usize)> = blocks
+            .flat_map(|(index, block)| (0..block.codes.len().max(1)).map(move |it| (index, it)))
+            .collect();
+        let holders = holders.into_par_iter().with_max_len(1);
+        let holdings: Vec<_> = holders.map(|(block, member)| self.holding(block, member)).collect();
+
+        let mut objective = Objective { reconstruction: 0.0, fisher: 0.0, coherence: 0.0 };
+        for (class, own) in holdings.iter().enumerate() {
+            let block = &mut self.blocks[own.block];
+            let (mut overlaps, mut count) = (vec![T::ZERO; block.atoms.count()], 0);
+            for other in holdings[..class].iter().chain(&holdings[class + 1..]) {
+                add_scaled(&mut overlaps, T::ONE, &other.overlaps[own.block]);
+                count += other.atoms.len();
+            }
+            objective.reconstruction += own.error;
+            for (&atom, &separation) in own.atoms.iter().zip(&own.separations) {
+                block.separations[atom] = separation;
+                objective.fisher += separation.wide();
+                objective.coherence += overlaps[atom].wide();
+            }
+            // In a shared pool, the pursuit itself keeps count of the other classes' atoms.
+            if block.classes.len() == 1 {
+                block.overlaps = overlaps.iter().map(|&sum| sum / T::count(count.max(1))).collect();
+            }
+        }
+        objective
+    }
+
+    fn holding(&self, index: usize, member: usize) -> Holding<T> {
+        let block = &self.blocks[index];
+        let code = block.codes.get(member);
+        let atoms = code.map_or_else(|| (0..block.atoms.count()).collect(), |it| it.atoms.clone());
+        let held = block.atoms.gather(&atoms);
+        let responses = self.space.responses(block.signals.clone(), &held.coordinates);
+
+        let overlaps = self.blocks.iter().map(|other| {
+            // No class is compared with itself.
+            if other.classes == block.classes && block.codes.len() < 2 {
+                return Vec::new();
+            }
+            let duals = match self.space {
+                Space::Kernel(_) => responses.rows_range(other.signals.clone()),
+                Space::Explicit(_) => held.coordinates.whole(),
+            };
+            let products = product(duals.t(), &other.atoms.coordinates);
+            (0..products.ncols()).map(|atom| dot(products.col(atom), products.col(atom))).collect()
+        });
+        let error = code.map_or(0.0, |code| {
+            let own = self.classes[block.classes.start + member].clone();
+            let responses = responses.rows_range(own.clone()).copied();
+            squared_error(&self.lengths[own], &responses, &held.gram(), &code.weights)
+        });
+        let separations = (0..atoms.len()).map(|it| separation(responses.col(it), &self.classes));
+        let (separations, overlaps) = (separations.collect(), overlaps.collect());
+        Holding { block: index, atoms, separations, overlaps, error }
+    }
+}
+
+/// Eq. 6, summed over signals with a row each of `responses` and `weights`.
+fn squared_error<T: Real>(
+    lengths: &[T],
+    responses: &DMatrix<T>,
+    gram: &DMatrix<T>,
+    weights: &DMatrix<T>,
+) -> f64 {
+    let inner = |a: &DMatrix<T>, b: &DMatrix<T>| dot(a.as_slice(), b.as_slice()).wide();
+    let fitted = inner(gram, &symmetric_product(weights.t(), weights));
+    (dot(lengths, lengths).wide() - 2.0 * inner(responses, weights) + fitted).max(0.0)
+}
+
+/// aᵀS_b a − aᵀS_w a (Eq. 8 and 9): the variance of an atom's responses Ka between the classes,
+/// less that within them.
+fn separation<T: Real>(responses: &[T], classes: &[Range<usize>]) -> T {
+    let count = T::count(responses.len());
+    let mean = sum(responses) / count;
+    let mut difference = T::ZERO;
+    for class in classes {
+        let (own, size) = (&responses[class.clone()], T::count(class.len()));
+        let own_mean = sum(own) / size;
+        let within = dot(own, own) - size * own_mean * own_mean;
+        difference += size * (own_mean - mean).powi(2) - within;
+    }
+    difference / count
+}
