@@ -30,12 +30,14 @@ impl Separator {
             })
         };
         let delimiters = Self::DELIMITERS.into_iter().rev().map(|d| (d, census(d)));
-        let best = delimiters.max_by_key(|&(_, (numbers, _))| numbers);
+        // With no number to go by, the one that makes most cells gives the clearest message.
+        let best = delimiters
+            .max_by_key(|&(_, (numbers, texts))| (numbers, if numbers == 0 { texts } else { 0 }));
         let (delimiter, (numbers, texts)) = best.unwrap_or((Self::NONE, (0, 0)));
         // Spaces also find the 1 in "class 1", so they must leave less text as well.
         let (spaced_numbers, spaced_texts) = census(Self::Spaces);
-        let spaced =
-            (spaced_numbers >= numbers && spaced_texts < texts) || spaced_numbers > 3 * numbers;
+        let spaced = (spaced_numbers >= numbers.max(1) && spaced_texts < texts)
+            || spaced_numbers > 3 * numbers;
         if spaced { Self::Spaces } else { delimiter }
     }
 

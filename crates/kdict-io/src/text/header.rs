@@ -30,6 +30,7 @@ struct Row<'a> {
     cells: Vec<Cow<'a, str>>,
     number: usize,
     comment: bool,
+    starts_quoted: bool,
 }
 
 impl Row<'_> {
@@ -63,7 +64,12 @@ pub(super) fn detect(opening: &[Line], options: &ReadOptions) -> Result<Shape> {
         let text = if line.is_comment() { &line.text[1..] } else { line.text };
         let cells: Vec<_> = separator.split(text).collect();
         check_width(cells.len().saturating_sub(1))?;
-        rows.push(Row { cells, number: line.number, comment: line.is_comment() });
+        rows.push(Row {
+            cells,
+            number: line.number,
+            comment: line.is_comment(),
+            starts_quoted: text.starts_with('"'),
+        });
     }
     let (comments, rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.comment);
     let table = Opening::new(&rows, separator, options);
@@ -81,7 +87,11 @@ pub(super) fn detect(opening: &[Line], options: &ReadOptions) -> Result<Shape> {
     let width = names.as_ref().map_or(table.width, Vec::len);
     let real = |column: usize| match names.as_ref().map(|names| names[column].as_str()) {
         Some(name) if name.starts_with("Unnamed: 0") => false,
-        Some("") => column > 0 && body.iter().any(|row| !row.cell(column).is_empty()),
+        // Text that repeats is labels, not an index.
+        Some("") if column == 0 => repeats(
+            body.iter().map(|row| row.cell(0)).filter(|cell| !cell.is_empty() && !is_number(cell)),
+        ),
+        Some("") => body.iter().any(|row| !row.cell(column).is_empty()),
         Some(_) => true,
         None => {
             column > 0 || width == 1 || body.len() < 3 || body.iter().any(|r| !r.cell(0).is_empty())
@@ -262,10 +272,18 @@ impl<'a> Opening<'a> {
     }
 }
 
-/// Whether the rows start with 1, 2, 3…, which R writes with no cell in the header.
+/// Whether the rows start with names, which R writes with no cell in the header: quoted and
+/// distinct, or 1, 2, 3…
 fn has_row_names<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> bool {
-    let names: Option<Vec<u64>> = rows.map(|row| row.cell(0).parse().ok()).collect();
-    names.is_some_and(|names| names.len() > 1 && names.iter().zip(1..).all(|(&name, i)| name == i))
+    let rows: Vec<_> = rows.collect();
+    let names = || rows.iter().map(|row| row.cell(0));
+    let quoted = rows.iter().all(|row| row.starts_quoted) && !repeats(names());
+    rows.len() > 1 && (quoted || names().zip(1..).all(|(name, i)| name.parse() == Ok(i)))
+}
+
+fn repeats<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+    let mut seen = HashSet::new();
+    cells.any(|cell| !seen.insert(cell))
 }
 
 /// Whether a word such as `class` is one of the labels below it, and so not their column's name.

@@ -10,6 +10,8 @@ fn the_label_column_is_found_or_the_choices_are_listed() {
         assert_eq!(labels(&parse(format!("a,{name},b\n1,2,3\n"), &required()).unwrap()), ["2"]);
     }
     assert_eq!(labels(&parse("x,y,label\n1,2,3\n", &required()).unwrap()), ["3"]);
+    let unnamed = parse(",a\ncat,1\ncat,2\n", &ReadOptions::labelled("first")).unwrap();
+    assert_eq!(labels(&unnamed), ["cat"; 2]);
     refused(parse("a,kind\n1,2\n", &required()), "first, last, \"a\", \"kind\"");
     refused(parse("a,class,label\n1,2,3\n", &required()), "choose one with --label");
     refused(parse("a,b\n1,2\n", &ReadOptions::labelled("c")), "no column \"c\"");

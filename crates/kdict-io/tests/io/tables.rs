@@ -46,6 +46,7 @@ fn resavings_give_the_clean_result() {
         indexed(","),
         indexed("Unnamed: 0,"),
         indexed(""),
+"\"a\" \"b\" \"label\"\n\"9\" 1.5 -2 \"red oak\"\n\"4\" 3 4250.25 pine\n\"7\" 5 .125 \"red oak\"".into(),
     ];
     for text in texts {
         assert_eq!(
