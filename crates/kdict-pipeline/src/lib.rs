@@ -19,12 +19,20 @@
 //! ```
 
 mod auto;
+mod file;
 mod folds;
 mod image;
+mod kernel;
+mod memory;
+mod pipeline;
 mod predictor;
 
 pub use auto::{Auto, Choices, Features, HeldOut, RuleKind, Tunable, Tuned};
+pub use file::{FORMAT_VERSION, FileError};
 pub use folds::{CrossValidation, Fold, FoldScores};
 pub use image::ImageFeatures;
 pub use kdict::readout::Validation;
+pub use kernel::{AnyKernel, rounded};
+pub use memory::memory_budget;
+pub use pipeline::{AnyPipeline, Atoms, Image, Kind, Metadata, Method, Model, Pipeline, Precision, Settings};
 pub use predictor::Predictor;

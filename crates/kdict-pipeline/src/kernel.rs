@@ -1,0 +1,123 @@
+//! The built-in kernels as one type.
+
+use std::fmt;
+
+use kernel_core::kernel::{Form, Prepared};
+use kernel_core::{
+    ChiSquared, Gaussian, Intersection, Kernel, Laplacian, Linear, Morlet, Polynomial, Precomputed,
+    Real, Result, View, WaveletKernel,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::Tunable;
+
+macro_rules! any_kernel {
+    ($($variant:ident($kernel:ident) $name:literal,)*) => {
+        /// Any built-in kernel: those that a model file can hold. Each converts with `into`.
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+        #[serde(tag = "name")]
+        pub enum AnyKernel {
+            $(#[doc = concat!("See [`", stringify!($kernel), "`].")]
+            #[serde(rename = $name)]
+            $variant($kernel),)*
+        }
+
+        $(impl From<$kernel> for AnyKernel {
+            fn from(kernel: $kernel) -> Self {
+                Self::$variant(kernel)
+            }
+        })*
+
+        impl AnyKernel {
+            /// The name that the model file and the command line use.
+            pub fn name(&self) -> &'static str {
+                match self { $(Self::$variant(_) => $name,)* }
+            }
+        }
+
+        impl<T: Real> Kernel<T> for AnyKernel {
+            fn eval(&self, x: &[T], y: &[T]) -> T {
+                match self { $(Self::$variant(kernel) => kernel.eval(x, y),)* }
+            }
+
+            fn diagonal(&self, x: &[T]) -> T {
+                match self { $(Self::$variant(kernel) => kernel.diagonal(x),)* }
+            }
+
+            fn fit(&self, samples: View<T>) -> Result<Self> {
+                match self { $(Self::$variant(kernel) => kernel.fit(samples).map(Self::$variant),)* }
+            }
+
+            fn check(&self, samples: View<T>) -> Result<()> {
+                match self { $(Self::$variant(kernel) => kernel.check(samples),)* }
+            }
+
+            fn form(&self) -> Form<'_> {
+                match self { $(Self::$variant(kernel) => Kernel::<T>::form(kernel),)* }
+            }
+
+            fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
+                match self { $(Self::$variant(kernel) => kernel.prepare(samples),)* }
+            }
+        }
+    };
+}
+
+any_kernel! {
+    Linear(Linear) "linear",
+    Polynomial(Polynomial) "polynomial",
+    Gaussian(Gaussian) "gaussian",
+    Laplacian(Laplacian) "laplacian",
+    ChiSquared(ChiSquared) "chi-squared",
+    Intersection(Intersection) "intersection",
+    Wavelet(WaveletKernel) "wavelet",
+    Morlet(Morlet) "morlet",
+    Precomputed(Precomputed) "precomputed",
+}
+
+impl Default for AnyKernel {
+    fn default() -> Self {
+        Gaussian::default().into()
+    }
+}
+
+impl Tunable for AnyKernel {
+    fn width_mut(&mut self) -> Option<&mut Option<f64>> {
+        match self {
+            Self::Gaussian(kernel) => kernel.width_mut(),
+            Self::Laplacian(kernel) => kernel.width_mut(),
+            Self::ChiSquared(kernel) => kernel.width_mut(),
+            _ => None,
+        }
+    }
+}
+
+/// The name and the settings that are not open, to four digits.
+impl fmt::Display for AnyKernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        match self {
+            Self::Gaussian(Gaussian { width: Some(width) })
+            | Self::Laplacian(Laplacian { width: Some(width) })
+            | Self::ChiSquared(ChiSquared { width: Some(width) }) => {
+                write!(f, ", width {} (gamma {})", rounded(*width), rounded(width.recip()))
+            }
+            Self::Morlet(Morlet { width: Some(width) }) => write!(f, ", width {}", rounded(*width)),
+            Self::Polynomial(Polynomial { degree, gamma, offset }) => {
+                write!(f, ", degree {degree}, gamma {}, offset {offset}", rounded(*gamma))
+            }
+            Self::Wavelet(WaveletKernel { wavelet, level, band, normalised }) => {
+                write!(f, " {wavelet}, {band} band{}", if *normalised { "" } else { ", raw" })?;
+                level.map_or(Ok(()), |level| write!(f, ", level {level}"))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+/// A number to four significant digits, for people to read.
+pub fn rounded(value: f64) -> String {
+    let short: f64 = format!("{value:.3e}").parse().unwrap_or(value);
+    let plain = short == 0.0 || (1e-4..1e7).contains(&short.abs());
+    if plain { short.to_string() } else { format!("{short:e}") }
+}

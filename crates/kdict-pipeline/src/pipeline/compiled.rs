@@ -1,0 +1,69 @@
+//! Compiles the generic numerical code here, once for each precision, and not in every caller.
+
+use kdict::Code;
+use kernel_core::{DMatrix, Observer, Real, Result, View};
+
+use super::fit::{Fitted, Labelled};
+use super::{AnyPipeline, Atoms, Pipeline, Settings, apply, fit, pictures};
+use crate::FileError;
+use crate::file::{Container, stored};
+
+/// `f32` or `f64`.
+pub trait Precision: Compiled {
+    /// `"f32"` or `"f64"`.
+    const NAME: &'static str;
+
+    /// Forgets the precision.
+    fn erase(pipeline: Pipeline<Self>) -> AnyPipeline;
+}
+
+impl Precision for f32 {
+    const NAME: &'static str = "f32";
+
+    fn erase(pipeline: Pipeline<Self>) -> AnyPipeline {
+        AnyPipeline::F32(pipeline)
+    }
+}
+
+impl Precision for f64 {
+    const NAME: &'static str = "f64";
+
+    fn erase(pipeline: Pipeline<Self>) -> AnyPipeline {
+        AnyPipeline::F64(pipeline)
+    }
+}
+
+macro_rules! compiled {
+    ($($module:ident::$name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {
+        /// The entry points, which no other crate can name.
+        pub trait Compiled: Real {
+            $(#[doc(hidden)] fn $name($($argument: $type),*) -> $output;)*
+        }
+        compiled!(f32: $($module::$name($($argument: $type),*) -> $output;)*);
+        compiled!(f64: $($module::$name($($argument: $type),*) -> $output;)*);
+    };
+    ($float:ty: $($module:ident::$name:ident($($argument:ident: $type:ty),*) -> $output:ty;)*) => {
+        impl Compiled for $float {
+            $(#[inline(never)]
+            fn $name($($argument: $type),*) -> $output {
+                $module::$name($($argument),*)
+            })*
+        }
+    };
+}
+
+compiled! {
+    fit::fit(
+        settings: &Settings, samples: View<Self>, labels: Option<Labelled>, observer: &dyn Observer
+    ) -> Result<Fitted<Self>>;
+    apply::predict(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<usize>>;
+    apply::scores(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
+    apply::probabilities(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
+    apply::transform(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
+    apply::encode(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Code<Self>>>;
+    apply::inverse_transform(pipeline: &Pipeline<Self>, scores: View<Self>) -> Result<DMatrix<Self>>;
+    apply::reconstruction_errors(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Self>>;
+    pictures::atoms(pipeline: &Pipeline<Self>, limit: usize) -> Result<Atoms<Self>>;
+    stored::write(pipeline: &Pipeline<Self>) -> Result<Vec<u8>, FileError>;
+    stored::read(container: &Container) -> Result<Pipeline<Self>, FileError>;
+}

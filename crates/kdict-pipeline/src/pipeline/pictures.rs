@@ -1,0 +1,119 @@
+//! Atoms as points in the space of the samples.
+
+use kdict::Classifier;
+use kernel_core::{
+    Basis, Columns, DMatrix, Expansion, Kernel, Real, Result, View, check, preimages,
+};
+
+use super::{Front, Model, Pipeline};
+use crate::AnyKernel;
+
+/// A model on image features keeps about this many training images, to show its atoms.
+const KEPT_IMAGES: usize = 200;
+/// They are looked for among at most about this many.
+const SEARCHED_IMAGES: usize = 4096;
+
+/// Atoms as points in the space of the samples.
+///
+/// Image features have no way back. A model on them keeps about 200 training images instead, the
+/// nearest to each of its first atoms.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Atoms<T: Real> {
+    /// A column for each atom, class by class.
+    pub points: DMatrix<T>,
+    /// How many of them each class has. A dictionary without labels counts as one class.
+    pub counts: Vec<usize>,
+}
+
+pub(super) fn atoms<T: Real>(pipeline: &Pipeline<T>, limit: usize) -> Result<Atoms<T>> {
+    check::at_least_one("the number of atoms", limit)?;
+    let Pipeline { front, model, pictures, .. } = pipeline;
+    if let Some(Atoms { points, counts }) = pictures {
+        let (chosen, counts) = leading(counts, limit);
+        return Ok(Atoms { points: points.gather(&chosen), counts });
+    }
+    let dictionary = model.dictionary().ok_or_else(|| model.kind().lacks("atoms"))?;
+    let (chosen, counts) = leading_atoms(model, limit);
+    let mut values = Vec::new();
+    for block in select(dictionary.blocks(), &chosen)? {
+        values.extend_from_slice(preimages(&block)?.as_slice());
+    }
+    let points = DMatrix::from_vec(dictionary.features(), chosen.len(), values);
+    let directions = Kernel::<T>::is_linear(dictionary.kernel());
+    Ok(Atoms { points: front.invert(points, directions)?, counts })
+}
+
+/// For the first atoms of each class, the image whose features make the least angle with it.
+pub(super) fn nearest_images<T: Real>(
+    front: &Front<T>,
+    model: &Model<T>,
+    images: View<T>,
+) -> Result<Option<Atoms<T>>> {
+    let Some(dictionary) = model.dictionary() else { return Ok(None) };
+    let classes = model.classifier().map_or(1, |classifier| classifier.labels().len());
+    let (chosen, counts) = leading_atoms(model, KEPT_IMAGES.div_ceil(classes));
+    let step = images.ncols().div_ceil(SEARCHED_IMAGES);
+    let candidates: Vec<usize> = (0..images.ncols()).step_by(step).collect();
+    let images = images.gather(&candidates);
+    let features = front.apply(images.whole(), true)?;
+    let (features, mut nearest) = (features.view(), Vec::new());
+    for block in select(dictionary.blocks(), &chosen)? {
+        let (responses, lengths) = (block.project(&features)?, block.basis().lengths(&features));
+        for row in responses.row_iter() {
+            let cosine = |at: usize| (row[at].abs() / lengths[at].max(T::SMALLEST)).wide();
+            let best = (0..candidates.len()).max_by(|&a, &b| cosine(a).total_cmp(&cosine(b)));
+            nearest.extend(best);
+        }
+    }
+    Ok(Some(Atoms { points: images.gather(&nearest), counts }))
+}
+
+/// Up to `limit` atoms of each class, and how many that is. Where atoms belong to no class, a class
+/// gets those that weigh most in its favour.
+fn leading_atoms<T: Real>(model: &Model<T>, limit: usize) -> (Vec<usize>, Vec<usize>) {
+    let Some(parts) = model.classifier().map(Classifier::parts) else {
+        return leading(&[model.outputs()], limit);
+    };
+    let Some(weights) = parts.weights.as_ref().filter(|_| parts.class_atoms.is_empty()) else {
+        return leading(&parts.class_atoms, limit);
+    };
+    let mut groups = vec![Vec::new(); weights.ncols()];
+    for (atom, row) in weights.row_iter().enumerate() {
+        let (class, weight) = row.transpose().argmax();
+        groups[class].push((atom, weight.wide()));
+    }
+    for group in &mut groups {
+        group.sort_by(|a, b| b.1.total_cmp(&a.1));
+        group.truncate(limit);
+    }
+    (groups.iter().flatten().map(|it| it.0).collect(), groups.iter().map(Vec::len).collect())
+}
+
+/// The first `limit` indices of each of the consecutive groups of these sizes, and their counts.
+fn leading(sizes: &[usize], limit: usize) -> (Vec<usize>, Vec<usize>) {
+    let (mut chosen, mut start) = (Vec::new(), 0);
+    for &size in sizes {
+        chosen.extend(start..start + size.min(limit));
+        start += size;
+    }
+    (chosen, sizes.iter().map(|&size| size.min(limit)).collect())
+}
+
+/// The `chosen` atoms, whose indices run through all `blocks`.
+fn select<T: Real>(
+    blocks: &[Expansion<T, AnyKernel>],
+    chosen: &[usize],
+) -> Result<Vec<Expansion<T, AnyKernel>>> {
+    let places =
+        blocks.iter().enumerate().flat_map(|(at, it)| (0..it.count()).map(move |i| (at, i)));
+    let places: Vec<(usize, usize)> = places.collect();
+    let from_one_block = |run: &[usize]| {
+        let block = &blocks[places[run[0]].0];
+        let (basis, own) = (block.basis(), run.iter().map(|&it| places[it].1).collect::<Vec<_>>());
+        match block.coefficients() {
+            Some(coefficients) => Expansion::new(basis.clone(), Some(coefficients.gather(&own))),
+            None => Expansion::new(Basis::new(basis.kernel(), basis.samples().gather(&own))?, None),
+        }
+    };
+    chosen.chunk_by(|&a, &b| places[a].0 == places[b].0).map(from_one_block).collect()
+}

@@ -1,0 +1,114 @@
+//! What to fit.
+
+use kdict::{Classes, KSvd, Nldd};
+use kernel_core::preprocess::Step;
+use kernel_core::{Columns, DMatrix, Observer, Result};
+use mkpca::{KernelPca, Mkpca};
+
+use super::fit::Labelled;
+use super::{Kind, Pipeline, Precision};
+use crate::{AnyKernel, Auto, ImageFeatures};
+
+/// A kind of model, with its own settings. Those include the seed, route and memory budget.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Method {
+    /// The classifier that chooses its own settings, preprocessing included.
+    Auto(Auto<AnyKernel>),
+    /// An NLDD classifier.
+    Nldd(Nldd<AnyKernel>),
+    /// A classifier with a K-SVD dictionary for each class.
+    KSvdClassifier(KSvd<AnyKernel>),
+    /// One K-SVD dictionary, without labels.
+    Dictionary(KSvd<AnyKernel>),
+    /// Kernel PCA.
+    KernelPca(KernelPca<AnyKernel>),
+    /// Multi-resolution kernel PCA.
+    Mkpca(Mkpca),
+}
+
+impl Method {
+    /// The kind of model that it fits.
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Auto(_) => Kind::Auto,
+            Self::Nldd(_) => Kind::Nldd,
+            Self::KSvdClassifier(_) => Kind::KSvdClassifier,
+            Self::Dictionary(_) => Kind::Dictionary,
+            Self::KernelPca(_) => Kind::KernelPca,
+            Self::Mkpca(_) => Kind::Mkpca,
+        }
+    }
+
+    pub(crate) fn is_precomputed(&self) -> bool {
+        let kernel = match self {
+            Self::Auto(auto) => &auto.kernel,
+            Self::Nldd(nldd) => nldd.kernel(),
+            Self::KSvdClassifier(ksvd) | Self::Dictionary(ksvd) => ksvd.kernel(),
+            Self::KernelPca(pca) => &pca.kernel,
+            Self::Mkpca(_) => return false,
+        };
+        matches!(kernel, AnyKernel::Precomputed(_))
+    }
+}
+
+/// A [`Method`] and what is done to the samples before it. Without either kind of preprocessing,
+/// the method sees the caller's memory. [`Method::Auto`] takes both in its own settings instead.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    /// Applied first.
+    pub image_features: Option<ImageFeatures>,
+    /// Fitted and applied in turn.
+    pub steps: Vec<Step>,
+    /// The model.
+    pub method: Method,
+}
+
+impl Settings {
+    /// The method alone.
+    pub fn new(method: Method) -> Self {
+        Self { image_features: None, steps: Vec::new(), method }
+    }
+
+    /// Fits a dictionary or a kernel PCA.
+    pub fn fit<T: Precision>(
+        &self,
+        samples: &impl Columns<T>,
+        observer: &dyn Observer,
+    ) -> Result<Pipeline<T>> {
+        Ok(T::fit(self, samples.whole(), None, observer)?.pipeline)
+    }
+
+    /// [`fit`](Self::fit), with the [`transform`](Pipeline::transform) of `samples`, which costs
+    /// kernel PCA nothing more.
+    pub fn fit_transform<T: Precision>(
+        &self,
+        samples: &impl Columns<T>,
+        observer: &dyn Observer,
+    ) -> Result<(Pipeline<T>, DMatrix<T>)> {
+        let fitted = T::fit(self, samples.whole(), None, observer)?;
+        let scores = fitted.scores.map_or_else(|| fitted.pipeline.transform(samples), Ok)?;
+        Ok((fitted.pipeline, scores))
+    }
+
+    /// Fits a classifier. Each label is an index into `names`. The model's
+    /// [`classes`](Pipeline::classes) are the names that occur, in their given order.
+    pub fn fit_classifier<T: Precision>(
+        &self,
+        samples: &impl Columns<T>,
+        labels: &[usize],
+        names: &[impl AsRef<str>],
+        observer: &dyn Observer,
+    ) -> Result<Pipeline<T>> {
+        let classes = Classes::new(labels, samples.whole().ncols())?;
+        let name = |&label: &usize| match names.get(label) {
+            Some(name) => Ok(name.as_ref().to_owned()),
+            None => {
+                let allowed = format!("below the number of class names, {}", names.len());
+                Err(kernel_core::Error::setting("a label", label, allowed))
+            }
+        };
+        let names = classes.labels.iter().map(name).collect::<Result<_>>()?;
+        let labels = Labelled { classes: classes.of_sample, names };
+        Ok(T::fit(self, samples.whole(), Some(labels), observer)?.pipeline)
+    }
+}
