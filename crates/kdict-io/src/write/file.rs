@@ -15,8 +15,66 @@ use tempfile::TempPath;
 /// A link is followed, and a device or pipe such as `/dev/stdout` is written directly.
 pub struct AtomicFile {
     file: File,
-    temporary: Option<TempPath>,
+    draft: Draft,
     path: PathBuf,
+}
+
+/// Where the content is until it is committed.
+enum Draft {
+    /// At its destination, which is a device or a pipe.
+    InPlace,
+    Named(TempPath),
+    /// In a file with no name, which even a killed process does not leave behind.
+    #[cfg(target_os = "linux")]
+    Unnamed,
+}
+
+impl Draft {
+    fn create(folder: &Path) -> io::Result<(File, Self)> {
+        #[cfg(target_os = "linux")]
+        {
+            use rustix::fs::{Mode, OFlags, open};
+            let flags = OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC;
+            // Not every file system has unnamed files, and naming one takes /proc.
+            let file = open(folder, flags, Mode::from_raw_mode(0o666)).map(File::from).ok();
+            if let Some(file) = file.filter(|file| descriptor_path(file).exists()) {
+                return Ok((file, Self::Unnamed));
+            }
+        }
+        // Opened by hand, since a temporary file's usual mode would keep the result private.
+        let (file, path) = under_new_name(folder, |path| File::create_new(path))?;
+        Ok((file, Self::Named(path)))
+    }
+
+    fn commit(self, file: &File, path: &Path) -> io::Result<()> {
+        if !matches!(self, Self::InPlace) {
+            file.sync_all()?;
+        }
+        match self {
+            Self::InPlace => Ok(()),
+            Self::Named(temporary) => Ok(temporary.persist(path)?),
+            #[cfg(target_os = "linux")]
+            Self::Unnamed => {
+                use rustix::fs::{AtFlags, CWD, linkat};
+                let link = |name: &Path| {
+                    Ok(linkat(CWD, descriptor_path(file), CWD, name, AtFlags::SYMLINK_FOLLOW)?)
+                };
+                Ok(under_new_name(folder_of(path), link)?.1.persist(path)?)
+            }
+        }
+    }
+}
+
+fn under_new_name<T>(
+    folder: &Path,
+    create: impl FnMut(&Path) -> io::Result<T>,
+) -> io::Result<(T, TempPath)> {
+    Ok(tempfile::Builder::new().prefix(".kdict-").make_in(folder, create)?.into_parts())
+}
+
+#[cfg(target_os = "linux")]
+fn descriptor_path(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file)).into()
 }
 
 impl AtomicFile {
@@ -29,28 +87,26 @@ impl AtomicFile {
     fn start(path: &Path) -> io::Result<Self> {
         let existing = fs::metadata(path).ok();
         if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            return Ok(Self { file: File::create(path)?, temporary: None, path: path.to_owned() });
+            return Ok(Self {
+                file: File::create(path)?,
+                draft: Draft::InPlace,
+                path: path.to_owned(),
+            });
         }
         if existing.as_ref().is_some_and(|existing| existing.permissions().readonly()) {
             return Err(io::Error::new(io::ErrorKind::PermissionDenied, "the file is read-only"));
         }
         let path = if existing.is_some() { path.canonicalize()? } else { path.to_owned() };
-        // Opened by hand, since a temporary file's usual mode would keep the result private.
-        let create = |path: &Path| File::create_new(path);
-        let mut builder = tempfile::Builder::new();
-        let (file, temporary) =
-            builder.prefix(".kdict-").make_in(folder_of(&path), create)?.into_parts();
+        let (file, draft) = Draft::create(folder_of(&path))?;
         if let Some(existing) = existing {
             file.set_permissions(existing.permissions())?;
         }
-        Ok(Self { file, temporary: Some(temporary), path })
+        Ok(Self { file, draft, path })
     }
 
     /// Puts the content on disk, then gives it its name.
     pub fn commit(self) -> Result<()> {
-        let Some(temporary) = self.temporary else { return Ok(()) };
-        let renamed = self.file.sync_all().and_then(|()| Ok(temporary.persist(&self.path)?));
-        renamed.map_err(|error| cannot_write(error, &self.path))
+        self.draft.commit(&self.file, &self.path).map_err(|error| cannot_write(error, &self.path))
     }
 }
 

@@ -41,6 +41,9 @@ fn an_unfinished_file_leaves_the_old_one() {
     write_atomic(&path, "old").unwrap();
     let mut file = AtomicFile::create(&path).unwrap();
     file.write_all(b"half").unwrap();
+    if cfg!(target_os = "linux") {
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1, "a kill would leave a draft");
+    }
     drop(file);
     assert_eq!(fs::read(&path).unwrap(), b"old");
     write_atomic(&path, "new").unwrap();
