@@ -3,9 +3,11 @@
 mod ablation;
 mod atoms;
 mod clusters;
+mod beyond;
 pub mod lineup;
 mod readings;
 mod robustness;
+mod scale;
 mod sphere;
 mod tables;
 mod wavelet_features;
@@ -30,6 +32,9 @@ pub const ALL: &[&Experiment] = &[
     &robustness::FIG3_DIGITS,
     &clusters::MKPCA,
     &wavelet_features::MKPCA_FEATURES,
+    &beyond::BEYOND,
+    &scale::SCALE,
+    &scale::GROWTH,
 ];
 
 /// A chapter of the report. It keeps the papers' own results apart from the others.
