@@ -10,7 +10,9 @@ use kernel_core::Gaussian;
 use kernel_core::preprocess::Step;
 
 use crate::methods::{Svm, Validated};
-use crate::{Context, Entry, Experiment, Fitted, Group, Method, Protocol, Samples, Section, Source};
+use crate::{
+    Context, Entry, Experiment, Fitted, Group, Method, Protocol, Samples, Section, Source,
+};
 
 pub const BEYOND: Experiment = Experiment {
     name: "beyond",
@@ -72,11 +74,15 @@ pub(super) fn automatic(source: Source, features: Option<Features>, models: Mode
 /// An SVM on what the kernel of the same seed's model sees.
 fn svm_like(models: Models) -> impl Method {
     move |train: &Samples, seed: u64| {
-        let model = models.borrow_mut().remove(&seed).context("the default classifier runs first")?;
+        let model =
+            models.borrow_mut().remove(&seed).context("the default classifier runs first")?;
         let kernels = [*model.classifier().dictionary().kernel(), Gaussian::default()];
         let candidates = kernels.into_iter().flat_map(|kernel| Svm::validated(kernel).0);
-        let svm = Validated(candidates.collect()).fit(&train.with_features(model.transform(&train.x)?), seed)?;
-        Ok(Fitted::new(svm.settings.clone(), move |samples| svm.predict(&model.transform(samples)?)))
+        let svm = Validated(candidates.collect())
+            .fit(&train.with_features(model.transform(&train.x)?), seed)?;
+        Ok(Fitted::new(svm.settings.clone(), move |samples| {
+            svm.predict(&model.transform(samples)?)
+        }))
     }
 }
 

@@ -76,7 +76,8 @@ fn growth(_: &Context) -> Result<Section> {
          each. The memory budget is {} GiB.",
         BUDGET >> 30
     ));
-    let header = ["Task", "Samples", "Seconds", "Ratio", "Peak memory beside the data, GiB", "Result"];
+    let header =
+        ["Task", "Samples", "Seconds", "Ratio", "Peak memory beside the data, GiB", "Result"];
     section.table(&header, lines);
     Ok(section)
 }
@@ -102,8 +103,10 @@ fn with_peak<R>(job: impl FnOnce() -> R) -> (R, String) {
         line.split_whitespace().next()?.parse().ok()
     };
     // Writing 5 resets the high-water mark.
-    let before = std::fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| kibibytes("VmRSS:"));
+    let before =
+        std::fs::write("/proc/self/clear_refs", "5").ok().and_then(|()| kibibytes("VmRSS:"));
     let result = job();
-    let added = before.zip(kibibytes("VmHWM:")).map(|(before, peak)| (peak - before) / f64::from(1 << 20));
+    let added =
+        before.zip(kibibytes("VmHWM:")).map(|(before, peak)| (peak - before) / f64::from(1 << 20));
     (result, added.map_or(String::new(), |added| format!("{added:.2}")))
 }

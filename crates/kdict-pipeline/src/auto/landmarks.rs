@@ -5,9 +5,11 @@
 
 use kdict::readout::{DEFAULT_RIDGE, Fit, MOST_VALIDATED, Moments, mean_diagonal, widened};
 use kdict::{Classes, Dictionary, ReadOut};
-use kernel_core::preprocess::Preprocessor;
+use kernel_core::preprocess::{Preprocessor, Step};
 use kernel_core::random::stream;
-use kernel_core::{Basis, Columns, DMatrix, Expansion, Kernel, Landmarks, Real, Result, Sampler};
+use kernel_core::{
+    Basis, Columns, DMatrix, Expansion, Kernel, Landmarks, Real, Result, Route, Sampler,
+};
 use rand::RngExt;
 
 use super::sample::ranked;
@@ -19,6 +21,8 @@ use crate::predictor::transform;
 
 /// The pilot has this many times fewer landmarks than the model, and this many times more samples.
 const PILOT: usize = 6;
+/// Wide image features are cut to this many principal components, for a far quicker, smaller model.
+const COMPONENTS: usize = 512;
 /// Each class has this many samples in the pilot before any class has more.
 const FEWEST_IN_PILOT: usize = 8;
 
@@ -56,14 +60,25 @@ struct Blocks<'a, T: Real, K> {
 }
 
 impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
+    /// The model with the settings of `trial`, to whose recipe it may add a projection.
     pub(super) fn fit_on_landmarks(
         &self,
-        trial: &Trial,
+        trial: &mut Trial,
         landmarks: Landmarks,
     ) -> Result<Outcome<T, K>> {
         let (count, mut order) = (landmarks.count, ranked(&self.classes, self.settings.seed));
-        let some: Vec<usize> =
-            order.iter().take(count.max(Moments::BLOCK)).map(|it| it.0).collect();
+        let mut fitted_on = count.max(Moments::BLOCK);
+        let is_wide = trial.recipe.features.is_some_and(|it| it.outputs() > 2 * COMPONENTS);
+        if is_wide && count > 4 * COMPONENTS && self.settings.steps.is_none() && self.width_is_open
+        {
+            trial.recipe.steps.push(Step::Pca {
+                components: COMPONENTS,
+                whiten: false,
+                centre: true,
+            });
+            fitted_on = 4 * COMPONENTS;
+        }
+        let some: Vec<usize> = order.iter().take(fitted_on).map(|it| it.0).collect();
         let blocks = {
             let prepared = self.prepare(&trial.recipe, &some)?;
             Blocks {
@@ -93,11 +108,11 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
 
         let all = basis.samples().ncols();
         let sizes = match self.settings.route {
-            kernel_core::Route::Automatic => vec![all.div_ceil(4), all.div_ceil(2), all],
+            Route::Automatic => vec![all.div_ceil(4), all.div_ceil(2), all],
             _ => vec![all],
         };
         let everything: Vec<usize> = (0..order.len()).collect();
-        let steps = if all > 2000 { 2 } else { 5 };
+        let steps = if all > 2000 { 1 } else { 5 };
         let fit = blocks.fit(&basis, (&everything, &self.classes), validated, &sizes, steps)?;
         let kept =
             Basis::new(&blocks.kernel, basis.samples().columns(0, fit.weights.nrows()).copied())?;

@@ -3,7 +3,8 @@
 
 use kdict::readout::{Calibrated, Calibration, MOST_VALIDATED};
 use kdict::{Classes, Classifier, Nldd, ReadOut, Rule};
-use kernel_core::{Columns, DMatrix, Kernel, Real, Result};
+use kernel_core::preprocess::Preprocessor;
+use kernel_core::{Columns, DMatrix, Error, Kernel, Real, Result};
 
 use super::stage::Trial;
 use super::{HeldOut, Job, Outcome, RuleKind, Tunable};
@@ -15,6 +16,8 @@ const SIZES: [usize; 3] = [8, 32, 128];
 /// No larger dictionary is tried.
 const MOST_ATOMS: usize = 4000;
 const FOLDS: usize = 4;
+/// This many held-out samples are enough to judge a dictionary by.
+const ENOUGH: usize = 1000;
 
 /// A rule and a number of atoms per class.
 type Design = (RuleKind, usize);
@@ -33,17 +36,21 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
     pub(super) fn better_rule(&self, trial: &Trial, members: &[usize]) -> Result<Option<RuleKind>> {
         let (learner, _) = self.learner(trial, members)?;
         let designs = [(RuleKind::PerClass, SIZES[1]), (RuleKind::Joint, SIZES[1])];
-        let ((rule, _), calibrated) = match learner.best(&designs) {
-            // Blank samples give no atoms, and a small budget may not hold them. The read-out serves.
-            Err(kernel_core::Error::Numerical(_) | kernel_core::Error::Memory { .. }) => {
-                return Ok(None);
-            }
-            best => best?,
-        };
         let (brier, samples) = (trial.fit.validation.brier, members.len() as f64);
-        // About two standard errors of a difference in Brier scores.
-        let clear = calibrated.validation.brier < brier - 1.5 * (brier / samples).sqrt();
-        Ok(clear.then_some(rule))
+        let challenge = || {
+            // One fold is enough to send most challengers home.
+            let (design, glimpse) = learner.best(&designs, 1)?;
+            // About two standard errors of a difference in Brier scores.
+            let bar = brier - 1.5 * (brier / samples).sqrt();
+            let wins = glimpse.validation.brier < brier
+                && learner.validate(design, ENOUGH)?.validation.brier < bar;
+            Ok(wins.then_some(design.0))
+        };
+        match challenge() {
+            // Blank samples give no atoms, and a small budget may not hold them.
+            Err(Error::Numerical(_) | Error::Memory { .. }) => Ok(None),
+            verdict => verdict,
+        }
     }
 
     /// The best dictionary under one of `rules`, with the recipe and kernel of `trial`.
@@ -62,7 +69,8 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         let designs: Vec<Design> =
             rules.iter().flat_map(|&rule| sizes.iter().map(move |&size| (rule, size))).collect();
 
-        let (design, Calibrated { calibration, validation, .. }) = learner.best(&designs)?;
+        let (design, Calibrated { calibration, validation, .. }) =
+            learner.best(&designs, ENOUGH)?;
         let labels = pick(&self.classes.labels, &self.classes.of_sample);
         let classifier = learner.fit(design, &learner.samples, &labels)?.calibrated(calibration)?;
         Ok(Outcome { preprocessor, classifier, validation, held_out: HeldOut::Folds, hinge: false })
@@ -72,7 +80,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         &self,
         trial: &Trial,
         members: &[usize],
-    ) -> Result<(Learner<'_, T, K>, kernel_core::preprocess::Preprocessor<T>)> {
+    ) -> Result<(Learner<'_, T, K>, Preprocessor<T>)> {
         let prepared = self.prepare(&trial.recipe, members)?;
         let learner = Learner {
             job: self,
@@ -100,14 +108,15 @@ impl<T: Real, K: Kernel<T> + Tunable> Learner<'_, T, K> {
         let settings = self.job.settings;
         let nldd = Nldd::new(self.kernel.clone()).atoms_per_class(atoms).rule(rule);
         let nldd = nldd.seed(settings.seed).route(settings.route).memory(settings.memory);
+        let nldd = settings.sparsity.into_iter().fold(nldd, Nldd::sparsity);
         nldd.fit_observed(samples, labels, &self.job.heartbeat())
     }
 
     /// The design with the least Brier score on held-out folds. There must be one.
-    fn best(&self, designs: &[Design]) -> Result<(Design, Calibrated)> {
-        let mut best = (designs[0], self.validate(designs[0])?);
+    fn best(&self, designs: &[Design], enough: usize) -> Result<(Design, Calibrated)> {
+        let mut best = (designs[0], self.validate(designs[0], enough)?);
         for &design in &designs[1..] {
-            let calibrated = self.validate(design)?;
+            let calibrated = self.validate(design, enough)?;
             if calibrated.validation.brier < best.1.validation.brier {
                 best = (design, calibrated);
             }
@@ -115,7 +124,8 @@ impl<T: Real, K: Kernel<T> + Tunable> Learner<'_, T, K> {
         Ok(best)
     }
 
-    fn validate(&self, design: Design) -> Result<Calibrated> {
+    /// Calibrates on as many folds as hold `enough` samples.
+    fn validate(&self, design: Design, enough: usize) -> Result<Calibrated> {
         let (labels, count) = (&self.classes.of_sample, self.classes.count());
         let folds = (labels.len() / MOST_VALIDATED).max(FOLDS).min(labels.len());
         let (mut validated, mut held_out) = (Vec::new(), Vec::new());
@@ -123,9 +133,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Learner<'_, T, K> {
             CrossValidation::new(folds).seed(self.job.settings.seed).split(labels)?
         {
             let known = pick(labels, &training);
-            // Folds are added until they hold enough samples to judge by.
-            if validated.len() >= MOST_VALIDATED / 4 || known.iter().all(|&class| class == known[0])
-            {
+            if validated.len() >= enough || known.iter().all(|&class| class == known[0]) {
                 continue;
             }
             self.job.step()?;

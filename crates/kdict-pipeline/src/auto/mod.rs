@@ -29,7 +29,8 @@ use crate::folds::pick;
 const SEARCHED: [usize; 2] = [500, 2000];
 /// Past this many samples, landmarks are much quicker than the exact fit and about as good.
 const QUICK_SAMPLES: usize = 10_000;
-const DEFAULT_LANDMARKS: usize = 4000;
+/// The most landmarks by default, and with image features, which leave less to learn.
+const LANDMARKS: [usize; 2] = [5000, 4000];
 
 /// A fitted automatic classifier.
 #[derive(Clone, Debug)]
@@ -101,14 +102,13 @@ struct Outcome<T: Real, K> {
 impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
     fn run(mut self) -> Result<Tuned<T, K>> {
         let (settings, total) = (self.settings, self.samples.ncols());
-        let mut recipes = Recipe::all(settings)?;
+        let mut recipes = Recipe::all(settings, self.samples)?;
         let inputs = self.samples.nrows();
         let widest = recipes.iter().map(|recipe| recipe.widest(inputs)).max().unwrap_or(inputs);
-        let rule = settings.ridge.map(|_| RuleKind::Ridge).or(settings.rule);
-        let learns =
-            settings.atoms_per_class.is_some() || rule.is_some_and(|it| it != RuleKind::Ridge);
+        let rules = settings.rules();
+        let learns = settings.atoms_per_class.is_some() || !rules.contains(&RuleKind::Ridge);
         // A job that cannot fit the budget is refused before any work. NLDD plans for itself.
-        self.is_exact_read_out = !learns && self.plan(recipes[0].widest(inputs))?.is_none();
+        self.is_exact_read_out = !learns && self.plan(&recipes[0])?.is_none();
         if self.is_scarce() {
             let suits = |recipe: &Recipe| {
                 self.prepare(recipe, &subsample(&self.classes, SEARCHED[0], 0)).is_ok()
@@ -119,21 +119,22 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
 
         let [broad, narrow] = SEARCHED.map(|size| self.affordable(size, widest));
         let mut contenders = self.explore(&recipes, &broad)?;
-        let challenger = match rule {
-            None if !learns && !self.is_scarce() => self.better_rule(&contenders[0], &broad)?,
+        let challenger = match rules[..] {
+            [_, _, ..] if !learns && !self.is_scarce() => {
+                self.better_rule(&contenders[0], &broad)?
+            }
             _ => None,
         };
         let mut searched = broad;
         if narrow.len() > searched.len() {
             (contenders, searched) = (vec![self.refine(&contenders, &narrow)?], narrow);
         }
-        let best = contenders.swap_remove(0);
+        let mut best = contenders.swap_remove(0);
 
         let mut outcome = if learns {
-            let all = [RuleKind::Ridge, RuleKind::PerClass, RuleKind::Joint];
-            self.fit_dictionary(&best, &rule.map_or(all.to_vec(), |rule| vec![rule]))?
-        } else if let Some(landmarks) = self.plan(best.recipe.widest(inputs))? {
-            self.fit_on_landmarks(&best, landmarks)?
+            self.fit_dictionary(&best, &rules)?
+        } else if let Some(landmarks) = self.plan(&best.recipe)? {
+            self.fit_on_landmarks(&mut best, landmarks)?
         } else if searched.len() == total {
             self.keep_samples(best.clone(), &searched)?
         } else {
@@ -156,10 +157,12 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         sizes.iter().map(|size| size - 1).sum::<usize>() < 30
     }
 
-    /// The landmarks for the read-out on samples of up to `widest` values, unless it is exact.
-    fn plan(&self, widest: usize) -> Result<Option<Landmarks>> {
+    /// The landmarks for the read-out after `recipe`, unless it is exact.
+    fn plan(&self, recipe: &Recipe) -> Result<Option<Landmarks>> {
         let (samples, classes) = (self.samples.ncols(), self.classes.count());
-        let preferred = Landmarks::new(DEFAULT_LANDMARKS.min(samples - samples / 4));
+        let widest = recipe.widest(self.samples.nrows());
+        let most = LANDMARKS[usize::from(recipe.features.is_some())];
+        let preferred = Landmarks::new(most.min(samples - samples / 4));
         let bytes = |count| match count {
             None => self.exact_bytes(samples, widest),
             Some(count) => landmarks::bytes::<T>(count, samples, widest, classes),

@@ -1,8 +1,9 @@
 //! The ways to turn raw samples into what the kernel sees.
 
 use kernel_core::kernel::Form;
+use kernel_core::linalg::mean_column;
 use kernel_core::preprocess::{Preprocessor, Step};
-use kernel_core::{Basis, DMatrix, Kernel, Real, Result};
+use kernel_core::{Basis, Columns, DMatrix, Kernel, Real, Result, View};
 
 use super::{Auto, Features, Tunable};
 use crate::ImageFeatures;
@@ -28,7 +29,10 @@ pub(super) struct Prepared<T: Real, K> {
 
 impl Recipe {
     /// The recipes that `settings` leave to choose from. The first is the default.
-    pub(super) fn all<T: Real, K: Kernel<T>>(settings: &Auto<K>) -> Result<Vec<Self>> {
+    pub(super) fn all<T: Real, K: Kernel<T>>(
+        settings: &Auto<K>,
+        samples: View<T>,
+    ) -> Result<Vec<Self>> {
         let mut recipes = Vec::new();
         let mut offer = |features, open: &[&[Step]]| {
             let lists = settings.steps.as_deref().map_or(open.to_vec(), |steps| vec![steps]);
@@ -41,7 +45,8 @@ impl Recipe {
         };
         match settings.image {
             _ if matches!(settings.kernel.form(), Form::Precomputed) => offer(None, &[&[]]),
-            None => offer(None, &[&[Step::Standardise], &[]]),
+            None if has_unlike_units(samples) => offer(None, &[&[Step::Standardise], &[]]),
+            None => offer(None, &[&[], &[Step::Standardise]]),
             Some((height, width)) => {
                 let side = ((height * width) as f64).sqrt();
                 let has_edges = height * width > 1 || settings.wants_oriented();
@@ -78,6 +83,20 @@ impl Recipe {
         let (preprocessor, samples) = Preprocessor::fit(&self.steps, &samples)?;
         Ok(Prepared { kernel: Basis::fit_kernel(kernel, &samples)?, preprocessor, samples })
     }
+}
+
+/// Whether some column spreads far wider than a quarter of those that vary.
+fn has_unlike_units<T: Real>(samples: View<T>) -> bool {
+    let mean = mean_column(&samples);
+    let mut spreads = vec![0.0; mean.len()];
+    for index in 0..samples.ncols() {
+        for ((spread, &value), &mean) in spreads.iter_mut().zip(samples.col(index)).zip(&mean) {
+            *spread += (value - mean).abs().wide();
+        }
+    }
+    spreads.retain(|&spread| spread > 0.0);
+    spreads.sort_by(f64::total_cmp);
+    spreads.last().is_some_and(|&widest| widest > 5.0 * spreads[spreads.len() / 4])
 }
 
 impl<T: Real, K: Kernel<T> + Tunable> Prepared<T, K> {

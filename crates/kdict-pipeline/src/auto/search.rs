@@ -13,8 +13,9 @@ const GRID: [(i32, i32); 9] =
     [(0, 0), (0, -2), (0, 2), (-2, 0), (-2, 2), (-3, -2), (-5, 0), (3, 0), (3, -3)];
 /// The hinge solves a system for each class, which is too slow for more than these.
 const MOST_HINGED_CLASSES: usize = 32;
-/// A trial goes on to more samples if its loss is within this factor of the best.
-const CONTENDING: f64 = 1.3;
+/// Up to this many samples a trial costs little, and past this many it costs seconds.
+const FEW: usize = 1200;
+const MANY: usize = 3000;
 
 impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
     /// The best trial of each recipe on the samples `members`, the best of all first.
@@ -41,60 +42,72 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         contenders(trials)
     }
 
-    fn explore_recipe(&self, recipe: &Recipe, set: (&[usize], &Classes)) -> Result<Vec<Trial>> {
-        let mut stage = Stage::new(self, recipe, set, 0)?;
+    fn explore_recipe(&self, recipe: &Recipe, set: (&[usize], &Classes)) -> Result<Option<Trial>> {
+        let mut stage = Stage::new(self, recipe, set, 0, 1)?;
+        let is_last = set.0.len() == self.samples.ncols();
         // Image features have a known scale, and image recipes are many.
         let (starts, trials) = match self.settings.image {
             _ if self.is_scarce() => (1, 0),
             Some(_) if recipe.features.is_some() => (2, 4),
             Some(_) => (4, 4),
-            None => (GRID.len(), 12),
+            None => (GRID.len(), if is_last { 16 } else { 8 }),
         };
         let grid = GRID.map(|(octaves, ridge)| Point { octaves, ridge, hinge: false });
-        let Some(start) = stage.best_of(&grid[..starts])? else { return Ok(Vec::new()) };
-        let mut found = vec![stage.climb(start, trials)?];
+        let Some(start) = stage.best_of(&grid[..starts])? else { return Ok(None) };
+        let plain = stage.climb(start, trials)?;
+
         let may_hinge = self.settings.ridge.is_none()
             && self.settings.image.is_none()
             && self.is_exact_read_out
             && self.classes.count() <= MOST_HINGED_CLASSES
             && !self.is_scarce();
-        if may_hinge {
-            let plain = &found[0];
-            let same = Point { hinge: true, ..plain.point };
-            let softer = Point { ridge: same.ridge - 2, ..same };
-            if let Some(start) =
-                stage.best_of(&[same, softer])?.filter(|it| it.loss < 1.1 * plain.loss)
-            {
-                found.push(stage.climb(start, 8)?);
-            }
+        if !may_hinge {
+            return Ok(Some(plain));
         }
-        Ok(found)
+        // On many samples the hinge is slow, so it must be clearly better.
+        let bar = plain.loss * if self.samples.ncols() > FEW { 0.93 } else { 1.0 };
+        let same = Point { hinge: true, ..plain.point };
+        let start = stage.best_of(&[same, Point { ridge: same.ridge - 2, ..same }])?;
+        let hinged = start.filter(|it| it.loss < 1.15 * bar).map(|it| stage.climb(it, trials / 2));
+        Ok(Some(hinged.transpose()?.filter(|it| it.loss < bar).unwrap_or(plain)))
     }
 
     /// Tries the `earlier` contenders on the samples `members`, and climbs from the best.
     pub(super) fn refine(&self, earlier: &[Trial], members: &[usize]) -> Result<Trial> {
         let classes = self.classes_of(members)?;
+        let widest =
+            earlier.iter().map(|it| it.recipe.widest(self.samples.nrows())).max().unwrap_or(0);
+        // Factorisations of middling size share threads poorly, so two run side by side.
+        let has_room = 3 * self.exact_bytes(members.len(), widest) <= self.settings.memory;
+        let abreast = if has_room && members.len() <= MANY { 2 } else { 1 };
         let mut best: Option<(Stage<T, K>, Trial)> = None;
-        for Trial { recipe, point, .. } in earlier {
-            let mut stage = Stage::new(self, recipe, (members, &classes), point.octaves)?;
-            // More samples can make a small ridge too small to factorise with.
-            let trial = match stage.best_of(&[*point])? {
-                None => stage.best_of(&[Point { ridge: point.ridge.max(0) + 1, ..*point }])?,
-                trial => trial,
-            };
-            if let Some(trial) =
-                trial.filter(|it| best.as_ref().is_none_or(|best| it.loss < best.1.loss))
-            {
-                best = Some((stage, trial));
+        for group in earlier.chunks(abreast) {
+            let retried = group.par_iter().map(|Trial { recipe, point, .. }| {
+                let mut stage =
+                    Stage::new(self, recipe, (members, &classes), point.octaves, abreast)?;
+                // More samples can make a small ridge too small to factorise with.
+                let trial = match stage.best_of(&[*point])? {
+                    None => stage.best_of(&[Point { ridge: point.ridge.max(0) + 1, ..*point }])?,
+                    trial => trial,
+                };
+                Ok(trial.map(|trial| (stage, trial)))
+            });
+            let found = retried.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+            best = best.into_iter().chain(found).min_by(|a, b| a.1.loss.total_cmp(&b.1.loss));
+        }
+        let (mut stage, mut trial) = best.ok_or_else(indefinite)?;
+        if members.len() <= FEW {
+            return stage.climb(trial, 10);
+        }
+        // Each further round must be earned by a clear gain.
+        for _ in 0..if members.len() <= MANY { 4 } else { 1 } {
+            let before = trial.loss;
+            trial = stage.climb(trial, 1)?;
+            if trial.loss > 0.96 * before {
+                break;
             }
         }
-        let (mut stage, trial) = best.ok_or_else(indefinite)?;
-        let trials = match members.len() {
-            ..=1200 => 10,
-            1201..=3000 => 4,
-            _ => 2,
-        };
-        stage.climb(trial, trials)
+        Ok(trial)
     }
 }
 
@@ -102,10 +115,11 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
 fn contenders(mut trials: Vec<Trial>) -> Result<Vec<Trial>> {
     trials.sort_by(|a, b| a.loss.total_cmp(&b.loss));
     let best = trials.first().ok_or_else(indefinite)?;
+    // Small cells gain most from more samples, so image features get more leeway.
+    let factor = if best.recipe.features.is_some() { 1.3 } else { 1.1 };
     // With few errors to count, a difference of one or two means nothing.
-    let bar = CONTENDING * best.loss + 2.0 / best.fit.validation.samples as f64;
-    let room = if best.recipe.features.is_some() { 3 } else { 2 };
-    Ok(trials.into_iter().take(room).take_while(|trial| trial.loss <= bar).collect())
+    let bar = factor * best.loss + 2.0 / best.fit.validation.samples as f64;
+    Ok(trials.into_iter().take(4).take_while(|trial| trial.loss <= bar).collect())
 }
 
 fn indefinite() -> Error {

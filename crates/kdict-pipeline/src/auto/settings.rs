@@ -28,6 +28,8 @@ pub struct Auto<K = Gaussian> {
     /// Learns a dictionary with this many atoms for each class, by NLDD. By default the read-out's
     /// atoms are training samples.
     pub atoms_per_class: Option<usize>,
+    /// The most atoms in a code. Setting it selects a residual rule on a learned dictionary.
+    pub sparsity: Option<usize>,
     /// The read-out's ridge, as a multiple of the mean k(x, x). Setting it selects that rule.
     pub ridge: Option<f64>,
     /// The decision rule.
@@ -156,6 +158,7 @@ impl<K> Auto<K> {
             cell: None,
             steps: None,
             atoms_per_class: None,
+            sparsity: None,
             ridge: None,
             rule: None,
             balance: true,
@@ -185,6 +188,13 @@ impl<K> Auto<K> {
                 return Err(Error::setting("the rule", rule.name(), "ridge when a ridge is set"));
             }
         }
+        if let Some(sparsity) = self.sparsity {
+            check::at_least_one("the sparsity", sparsity)?;
+            if self.ridge.is_some() || self.rule == Some(RuleKind::Ridge) {
+                let allowed = "left open under the ridge rule, which codes nothing";
+                return Err(Error::setting("the sparsity", sparsity, allowed));
+            }
+        }
         if let Route::Landmarks(landmarks) = self.route {
             check::at_least_one("the number of landmarks", landmarks.count)?;
         }
@@ -200,6 +210,16 @@ impl<K> Auto<K> {
                 Err(Error::setting("the image shape", "unknown", "given for oriented features"))
             }
             None => Ok(()),
+        }
+    }
+
+    /// The rules that are left to choose from.
+    pub(super) fn rules(&self) -> Vec<RuleKind> {
+        match self.rule {
+            Some(rule) => vec![rule],
+            None if self.ridge.is_some() => vec![RuleKind::Ridge],
+            None if self.sparsity.is_some() => vec![RuleKind::PerClass, RuleKind::Joint],
+            None => vec![RuleKind::Ridge, RuleKind::PerClass, RuleKind::Joint],
         }
     }
 

@@ -11,8 +11,13 @@ use super::{Job, Tunable};
 
 /// Kernel matrices up to this many octaves apart are derived from each other by squares and roots.
 const DERIVED_OCTAVES: i32 = 3;
-/// The steps of a climb, as (octaves, ridge steps). The diagonal ones follow the usual valley.
-const MOVES: [(i32, i32); 6] = [(-1, 0), (0, -1), (1, 0), (0, 1), (1, -1), (-1, 1)];
+/// What each step from the defaults adds to the summed Brier score.
+const PULL: f64 = 0.05;
+/// Pixels must beat image features by this factor.
+const PIXEL_HANDICAP: f64 = 1.15;
+/// The steps of a climb, as (octaves, ridge steps): towards a closer fit, which more samples usually
+/// want, then away from it, then along the valley between.
+const MOVES: [[(i32, i32); 2]; 3] = [[(-1, 0), (0, -1)], [(1, 0), (0, 1)], [(1, -1), (-1, 1)]];
 
 /// A place in the search, counted from the defaults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,6 +47,8 @@ pub(super) struct Stage<'a, T: Real, K> {
     /// A kernel matrix, and the octaves of its width.
     known: (DMatrix<f64>, i32),
     tried: Vec<Point>,
+    /// How many points are evaluated at once.
+    abreast: usize,
 }
 
 impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
@@ -51,11 +58,12 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
         recipe: &'a Recipe,
         (members, classes): (&[usize], &'a Classes),
         octaves: i32,
+        abreast: usize,
     ) -> Result<Self> {
         job.step()?;
         let prepared = job.prepare(recipe, members)?;
         let known = (widened(gram(&prepared.kernel_at(octaves), &prepared.samples)?), octaves);
-        Ok(Self { job, recipe, classes, prepared, known, tried: Vec::new() })
+        Ok(Self { job, recipe, classes, prepared, known, tried: Vec::new(), abreast })
     }
 
     /// The best of the `points` that are allowed, new, and numerically sound.
@@ -68,32 +76,38 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
             }
         }
         let mut best: Option<Trial> = None;
-        for &point in &self.tried[first..] {
-            match self.evaluate(point) {
-                Ok(trial) if best.as_ref().is_none_or(|best| trial.loss < best.loss) => {
-                    best = Some(trial)
+        for group in self.tried[first..].chunks(self.abreast) {
+            for outcome in group.par_iter().map(|&point| self.evaluate(point)).collect::<Vec<_>>() {
+                match outcome {
+                    Ok(trial) if best.as_ref().is_none_or(|best| trial.loss < best.loss) => {
+                        best = Some(trial)
+                    }
+                    Ok(_) | Err(Error::Numerical(_)) => {}
+                    Err(error) => return Err(error),
                 }
-                Ok(_) | Err(Error::Numerical(_)) => {}
-                Err(error) => return Err(error),
             }
         }
         Ok(best)
     }
 
-    /// Moves downhill from `best` for up to `trials` trials, keeping a direction while it pays.
+    /// Moves downhill from `best` for about `trials` trials, keeping a direction while it pays.
     pub(super) fn climb(&mut self, mut best: Trial, trials: usize) -> Result<Trial> {
         let (limit, mut direction, mut failures) = (self.tried.len() + trials, 0, 0);
         while self.tried.len() < limit && failures < MOVES.len() {
-            let ((octaves, ridge), from) = (MOVES[direction], best.point);
-            let next = Point { octaves: from.octaves + octaves, ridge: from.ridge + ridge, ..from };
-            match self.best_of(&[next])? {
-                Some(trial) if trial.loss < best.loss => {
-                    // A slight gain is taken, but the remaining trials go to other directions.
-                    direction =
-                        (direction + usize::from(trial.loss > 0.99 * best.loss)) % MOVES.len();
-                    (best, failures) = (trial, 0);
-                }
-                _ => (direction, failures) = ((direction + 1) % MOVES.len(), failures + 1),
+            let (from, loss) = (best.point, best.loss);
+            let moved = |(octaves, ridge)| Point {
+                octaves: from.octaves + octaves,
+                ridge: from.ridge + ridge,
+                ..from
+            };
+            let found = self.best_of(&MOVES[direction].map(moved))?;
+            (best, failures) = match found {
+                Some(trial) if trial.loss < loss => (trial, 0),
+                _ => (best, failures + 1),
+            };
+            // A slight gain is taken, but the remaining trials go to other directions.
+            if best.loss > 0.99 * loss {
+                direction = (direction + 1) % MOVES.len();
             }
         }
         Ok(best)
@@ -114,27 +128,21 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
         let (settings, classes) = (self.job.settings, self.classes);
         let ridge = settings.ridge.unwrap_or(DEFAULT_RIDGE * 4.0_f64.powi(point.ridge));
         let penalty = ridge * mean_diagonal(&self.prepared.kernel, &self.prepared.samples);
-        let mut solution =
-            Solution::exact(self.gram(point.octaves)?, classes, penalty, MOST_VALIDATED)?;
-        if point.hinge {
-            solution = solution.hinged(
-                &self.gram(point.octaves)?,
-                classes,
-                penalty,
-                &self.job.heartbeat(),
-            )?;
-        }
+        let gram = self.gram(point.octaves)?;
+        let solution = match point.hinge {
+            true => {
+                Solution::hinged(&gram, classes, penalty, MOST_VALIDATED, &self.job.heartbeat())
+            }
+            false => Solution::exact(gram, classes, penalty, MOST_VALIDATED),
+        }?;
         let fit = solution
             .calibrated(classes, ReadOut { ridge: Some(ridge), balance: settings.balance })?;
 
         // Where the data cannot tell settings apart, the plainest win.
         let distance = f64::from(point.octaves.abs() + point.ridge.abs());
-        let mut loss = fit.validation.brier + 0.05 * distance / fit.validation.samples as f64;
-        if point.hinge {
-            loss *= 1.03;
-        }
+        let mut loss = fit.validation.brier + PULL * distance / fit.validation.samples as f64;
         if settings.image.is_some() && self.recipe.features.is_none() {
-            loss *= 1.15;
+            loss *= PIXEL_HANDICAP;
         }
         Ok(Trial { recipe: self.recipe.clone(), point, fit, loss })
     }

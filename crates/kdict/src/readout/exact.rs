@@ -22,6 +22,7 @@ impl Solution {
     ) -> Result<Self> {
         let samples = classes.of_sample.len();
         check::size("rows in the kernel matrix", samples, gram.nrows())?;
+        check::size("columns in the kernel matrix", samples, gram.ncols())?;
         let first = samples - validated.min(samples);
         let indicators = DMatrix::from_fn(samples, classes.count(), |sample, class| {
             indicator(classes, sample, class)
@@ -40,28 +41,25 @@ impl Solution {
         })
     }
 
-    /// Refits this [`exact`](Self::exact) solution under the squared hinge, class against rest: a
-    /// score past its target costs nothing, which sharpens boundaries between classes that touch.
+    /// [`exact`](Self::exact) under the squared hinge, class against rest: a score past its target
+    /// costs nothing, which sharpens the boundaries between classes that touch.
     ///
     /// Each step is a ridge regression on the samples short of their targets (Keerthi and DeCoste,
-    /// 2005). The leave-one-out scores take that set as fixed.
+    /// 2005). The leave-one-out scores take that set as fixed, so they are approximate.
     pub fn hinged(
-        &self,
         gram: &DMatrix<f64>,
         classes: &Classes,
         penalty: f64,
+        validated: usize,
         observer: &dyn Observer,
     ) -> Result<Self> {
         let (samples, count) = (classes.of_sample.len(), classes.count());
-        check::size("rows in the kernel matrix", samples, gram.nrows())?;
-        check::size("columns in the kernel matrix", samples, gram.ncols())?;
-        check::size("rows of weights", samples, self.weights.nrows())?;
-        check::size("columns of weights", count, self.weights.ncols())?;
-        let first = samples - self.held_out.ncols();
+        let start = Self::exact(gram.copied(), classes, penalty, 0)?.weights;
+        let first = samples - validated.min(samples);
         let refit = |class| {
             let wanted: Vec<f64> = (0..samples).map(|at| indicator(classes, at, class)).collect();
             let report = || observer.report("sharpening boundaries", class, count);
-            Hinge::fit(gram, &wanted, self.weights.col(class), penalty, first, &report)
+            Hinge::fit(gram, &wanted, start.col(class), penalty, first, &report)
         };
         // Two classes mirror each other.
         let distinct = if count == 2 { 1 } else { count };
@@ -72,7 +70,7 @@ impl Solution {
         Ok(Self {
             weights: DMatrix::from_fn(samples, count, |at, class| hinges[class].weights[at]),
             offsets: hinges.iter().map(|hinge| hinge.offset).collect(),
-            validated: self.validated.clone(),
+            validated: (first..samples).collect(),
             held_out: DMatrix::from_fn(count, samples - first, |class, place| {
                 hinges[class].held_out[place] + leak(classes, first + place, class)
             }),
@@ -112,6 +110,7 @@ impl System {
     fn pivots(&self, first: usize) -> Vec<f64> {
         let inverse = match first {
             0 => self.factor.inverse_lower(),
+            _ if first == self.constant.len() => return Vec::new(),
             _ => Cholesky::from_lower(self.factor.lower().view_range(first.., first..).copied())
                 .inverse_lower(),
         };

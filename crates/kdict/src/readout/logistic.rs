@@ -178,6 +178,6 @@ impl Family for Layer {
     }
 
     fn penalty(&self, _: usize) -> f64 {
-        1e-3
+        1e-4
     }
 }

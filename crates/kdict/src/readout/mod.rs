@@ -66,7 +66,6 @@ pub struct Solution {
     weights: DMatrix<f64>,
     offsets: Vec<f64>,
     validated: Vec<usize>,
-    /// The scores of each validated sample, from the regression on all the others.
     held_out: DMatrix<f64>,
 }
 
@@ -86,6 +85,26 @@ pub struct Fit {
 }
 
 impl Solution {
+    /// A row for each atom and a column for each class.
+    pub fn weights(&self) -> &DMatrix<f64> {
+        &self.weights
+    }
+
+    /// One for each class.
+    pub fn offsets(&self) -> &[f64] {
+        &self.offsets
+    }
+
+    /// The samples that have leave-one-out scores.
+    pub fn validated(&self) -> &[usize] {
+        &self.validated
+    }
+
+    /// The scores of each validated sample (columns), from the regression on all the others.
+    pub fn held_out(&self) -> &DMatrix<f64> {
+        &self.held_out
+    }
+
     /// Calibrates on the leave-one-out scores. `read_out` has the settings that gave the solution.
     pub fn calibrated(&self, classes: &Classes, read_out: ReadOut) -> Result<Fit> {
         let Calibrated { mut calibration, layer, validation, misses } =
