@@ -3,4 +3,5 @@
 mod edge_cases;
 mod paper;
 mod properties;
+mod readout;
 mod support;

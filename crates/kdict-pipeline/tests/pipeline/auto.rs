@@ -1,0 +1,293 @@
+//! The automatic classifier, on generated data.
+
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use kdict_pipeline::{Auto, Features, HeldOut, RuleKind, Tunable, Tuned};
+use kernel_core::linalg::mean_column;
+use kernel_core::preprocess::Step;
+use kernel_core::random::stream;
+use kernel_core::{
+    ChiSquared, Columns, DMatrix, Error, Gaussian, Kernel, Landmarks, Linear, Precomputed, Route,
+    Sampler, gram,
+};
+use rand::RngExt;
+use rand_distr::StandardNormal;
+
+type Data = (DMatrix<f64>, Vec<usize>);
+
+fn normal(rows: usize, columns: usize, seed: u64) -> DMatrix<f64> {
+    let mut random = stream(seed, 9);
+    DMatrix::from_fn(rows, columns, |_, _| random.sample(StandardNormal))
+}
+
+/// Gaussian classes of these sizes. The centres do not depend on the seed.
+fn blobs(sizes: &[usize], features: usize, spread: f64, seed: u64) -> Data {
+    let labels: Vec<usize> = (0..sizes.len()).flat_map(|class| vec![class; sizes[class]]).collect();
+    let centres = spread * normal(features, sizes.len(), 0);
+    (centres.gather(&labels) + normal(features, labels.len(), seed), labels)
+}
+
+fn accuracy<K: Kernel<f64>>(tuned: &Tuned<f64, K>, (x, labels): &Data) -> f64 {
+    for column in tuned.predictor.probabilities(x).unwrap().column_iter() {
+        assert!((column.sum() - 1.0).abs() < 1e-9 && column.min() >= 0.0);
+    }
+    share_equal(&tuned.predictor.predict(x).unwrap(), labels)
+}
+
+fn share_equal(a: &[usize], b: &[usize]) -> f64 {
+    a.iter().zip(b).filter(|(a, b)| a == b).count() as f64 / a.len() as f64
+}
+
+fn fit<K: Kernel<f64> + Tunable>(settings: &Auto<K>, (x, labels): &Data) -> Tuned<f64, K> {
+    settings.fit(x, labels).unwrap()
+}
+
+fn nearest_centroid((x, labels): &Data, test: &Data) -> f64 {
+    let centroids: Vec<_> = (kdict::Classes::new(labels, labels.len()).unwrap().members.iter())
+        .map(|members| DMatrix::from_vec(x.nrows(), 1, mean_column(&x.gather(members))))
+        .collect();
+    let nearest = |at| {
+        let distances = centroids.iter().map(|it| (it - test.0.columns(at, 1)).norm());
+        distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0
+    };
+    share_equal(&(0..test.1.len()).map(nearest).collect::<Vec<_>>(), &test.1)
+}
+
+#[test]
+fn awkward_classes_do_about_as_well_as_nearest_centroid() {
+    let cases =
+        [(vec![3; 5], 0.9), (vec![3; 30], 1.0), (vec![1, 40, 40], 1.0), (vec![3; 500], 1.4)];
+    for (sizes, spread) in cases {
+        let constant = |(x, labels): Data| (x.insert_rows(0, 2, 7.0), labels);
+        let train = constant(blobs(&sizes, 20, spread, 1));
+        let test = constant(blobs(&vec![1500 / sizes.len(); sizes.len()], 20, spread, 2));
+        let (ours, theirs) =
+            (accuracy(&fit(&Auto::default(), &train), &test), nearest_centroid(&train, &test));
+        assert!(ours > theirs - 0.02, "{} classes: {ours} against {theirs}", sizes.len());
+    }
+}
+
+#[test]
+fn the_middle_ones_of_ordered_classes_are_found() {
+    let bands = |count, seed| {
+        let x = normal(6, count, seed);
+        let band = |sum: f64| [-2.0, -0.6, 0.6, 2.0].iter().filter(|&&edge| sum > edge).count();
+        let labels = x.column_iter().map(|sample| band(sample.sum())).collect();
+        (x, labels)
+    };
+    let (train, test) = (bands(400, 1), bands(1000, 2));
+    assert!(accuracy(&fit(&Auto::default(), &train), &test) > 0.93);
+    let on_landmarks = Auto { route: Route::Landmarks(Landmarks::new(60)), ..Auto::default() };
+    assert!(accuracy(&fit(&on_landmarks, &train), &test) > 0.85);
+}
+
+#[test]
+fn balancing_finds_a_rare_class_and_leaves_probabilities_alone() {
+    let (train, test) = (blobs(&[500, 10], 5, 1.0, 1), blobs(&[500, 500], 5, 1.0, 2));
+    let [balanced, plain] =
+        [true, false].map(|balance| fit(&Auto { balance, ..Auto::default() }, &train));
+    assert!(accuracy(&balanced, &test) > accuracy(&plain, &test) + 0.05);
+    let probabilities = |tuned: &Tuned<_, _>| tuned.predictor.probabilities(&test.0).unwrap();
+    assert!((probabilities(&balanced) - probabilities(&plain)).amax() < 1e-12);
+}
+
+#[test]
+fn validation_and_probabilities_foretell_the_test_accuracy() {
+    let (train, test) = (blobs(&[300; 3], 6, 0.7, 1), blobs(&[1000; 3], 6, 0.7, 2));
+    for settings in [
+        Auto::default(),
+        Auto { route: Route::Landmarks(Landmarks::new(80)), ..Auto::default() },
+        Auto { atoms_per_class: Some(10), ..Auto::default() },
+        Auto { rule: Some(RuleKind::PerClass), ..Auto::default() },
+    ] {
+        let tuned = fit(&settings, &train);
+        let probabilities = tuned.predictor.probabilities(&test.0).unwrap();
+        let confidence = probabilities.column_iter().map(|it| it.max()).sum::<f64>() / 3000.0;
+        let (actual, validation) = (accuracy(&tuned, &test), tuned.choices.validation);
+        let margin = 1.2 / (validation.samples as f64).sqrt();
+        assert!((0.6..0.95).contains(&actual), "{actual}");
+        assert!((validation.accuracy - actual).abs() < margin, "{validation:?} against {actual}");
+        assert!((confidence - actual).abs() < margin, "{confidence} against {actual}");
+    }
+}
+
+#[test]
+fn random_labels_validate_at_chance() {
+    let noise = blobs(&[150, 150], 10, 0.0, 1);
+    assert!(fit(&Auto::default(), &noise).choices.validation.accuracy < 0.6);
+}
+
+#[test]
+fn a_column_in_other_units_does_no_harm() {
+    let (mut train, mut test) = (blobs(&[50; 3], 5, 1.2, 1), blobs(&[300; 3], 5, 1.2, 2));
+    let standardised = Auto { steps: Some(vec![Step::Standardise]), ..Auto::default() };
+    let expected = accuracy(&fit(&standardised, &train), &test);
+    [&mut train, &mut test].into_iter().for_each(|(x, _)| x.row_mut(2).scale_mut(5000.0));
+    assert_eq!(accuracy(&fit(&Auto::default(), &train), &test), expected);
+}
+
+#[test]
+fn degenerate_inputs_give_finite_models() {
+    let twice =
+        blobs(&[25, 25], 2, 2.0, 1).0.gather(&(0..100).map(|at| at / 2).collect::<Vec<_>>());
+    let alternating: Vec<usize> = (0..100).map(|at| at % 2).collect();
+    let cases: [Data; 5] = [
+        (DMatrix::from_row_slice(1, 2, &[0.0, 1.0]), vec![5, 9]),
+        (normal(2, 40, 1), (0..40).collect()),
+        (DMatrix::zeros(3, 100), alternating.clone()),
+        (twice.clone(), alternating),
+        (twice, (0..100).map(|at| at / 50).collect()),
+    ];
+    let on_landmarks = Auto { route: Route::Landmarks(Landmarks::new(8)), ..Auto::default() };
+    for (index, data) in cases.iter().enumerate() {
+        for settings in [&on_landmarks, &Auto { atoms_per_class: Some(2), ..Auto::default() }] {
+            accuracy(&fit(settings, data), data);
+        }
+        let share = accuracy(&fit(&Auto::default(), data), data);
+        assert!(share >= [1.0, 0.9, 0.5, 0.5, 0.8][index], "case {index}: {share}");
+    }
+}
+
+#[test]
+fn a_seed_fixes_the_model_and_single_precision_agrees() {
+    let (train, (test, _)) = (blobs(&[300; 3], 4, 1.5, 1), blobs(&[100; 3], 4, 1.5, 2));
+    let [first, second] = [(); 2].map(|()| fit(&Auto::default().seed(3), &train));
+    assert_eq!(first.choices, second.choices);
+    let scores = first.predictor.scores(&test).unwrap();
+    assert_eq!(scores, second.predictor.scores(&test).unwrap());
+    let labels = first.predictor.predict(&test).unwrap();
+    assert!(scores.column_iter().zip(&labels).all(|(column, &label)| column.argmax().0 == label));
+    for route in [Route::Exact, Route::Landmarks(Landmarks::new(200))] {
+        let narrow =
+            Auto { route, ..Auto::default() }.fit(&train.0.clone().cast::<f32>(), &train.1);
+        let predicted = narrow.unwrap().predictor.predict(&test.clone().cast::<f32>()).unwrap();
+        assert!(share_equal(&predicted, &labels) > 0.96);
+    }
+}
+
+#[test]
+fn settings_are_kept() {
+    let train = blobs(&[40; 3], 16, 1.0, 1);
+    let fixed = Auto {
+        cell: Some(3),
+        steps: Some(vec![Step::Standardise]),
+        ridge: Some(0.7),
+        ..Auto::new(Gaussian::with_width(11.0)).image(4, 4)
+    };
+    let choices = fit(&fixed, &train).choices;
+    assert_eq!((choices.cell, choices.width, choices.ridge), (Some(3), Some(11.0), Some(0.7)));
+    assert_eq!((choices.steps, choices.atoms), (vec![Step::Standardise], 120));
+
+    let learned = Auto {
+        atoms_per_class: Some(5),
+        sparsity: Some(2),
+        rule: Some(RuleKind::Joint),
+        ..Auto::default()
+    };
+    let Tuned { choices, predictor } = fit(&learned, &train);
+    assert_eq!(
+        (choices.rule, choices.atoms, choices.held_out),
+        (RuleKind::Joint, 15, HeldOut::Folds)
+    );
+    assert_eq!(predictor.classifier().parts().pursuit, kdict::Pursuit::atoms(2));
+    let json = serde_json::to_string(&(&learned, &choices)).unwrap();
+    assert_eq!((learned, choices), serde_json::from_str(&json).unwrap());
+}
+
+#[test]
+fn contradictions_are_refused() {
+    let (x, labels) = blobs(&[5; 2], 4, 1.0, 1);
+    for settings in [
+        Auto { cell: Some(2), ..Auto::default() },
+        Auto { cell: Some(2), features: Some(Features::Pixels), ..Auto::default().image(2, 2) },
+        Auto { ridge: Some(1.0), rule: Some(RuleKind::Joint), ..Auto::default() },
+        Auto { ridge: Some(1.0), sparsity: Some(2), ..Auto::default() },
+        Auto { ridge: Some(f64::NAN), ..Auto::default() },
+        Auto { atoms_per_class: Some(0), ..Auto::default() },
+        Auto::new(Gaussian::with_width(-1.0)),
+    ] {
+        assert!(matches!(settings.fit(&x, &labels), Err(Error::Setting { .. })), "{settings:?}");
+    }
+    assert!(matches!(Auto::default().image(3, 3).fit(&x, &labels), Err(Error::Shape { .. })));
+    assert!(matches!(Auto::default().fit(&x, &[1; 10]), Err(Error::SingleClass)));
+    assert!(matches!(
+        Auto::new(ChiSquared::default()).fit(&x, &labels),
+        Err(Error::Negative { .. })
+    ));
+}
+
+#[test]
+fn other_kernels_work() {
+    let (x, labels) = blobs(&[40; 3], 6, 2.0, 1);
+    let matrix = Precomputed::training(&gram(&Gaussian::default(), &x).unwrap()).unwrap();
+    let [signed, positive, precomputed] =
+        [x.clone(), x.add_scalar(20.0), matrix].map(|x| (x, labels.clone()));
+    assert!(accuracy(&fit(&Auto::new(Linear), &signed), &signed) > 0.9);
+    assert!(accuracy(&fit(&Auto::new(ChiSquared::default()), &positive), &positive) > 0.9);
+    assert!(accuracy(&fit(&Auto::new(Precomputed), &precomputed), &precomputed) > 0.9);
+}
+
+#[test]
+fn images_get_features_unless_only_brightness_tells() {
+    let labels: Vec<usize> = (0..120).map(|at| at % 2).collect();
+    let stripes = DMatrix::from_fn(144, 120, |pixel, at| {
+        ([pixel / 12, pixel % 12][labels[at]] as f64 * (1.0 + at as f64 / 100.0) + at as f64).sin()
+    });
+    let shades = DMatrix::from_fn(144, 120, |_, at| labels[at] as f64);
+    for (images, oriented) in [(stripes, true), (shades, false)] {
+        let choices = fit(
+            &Auto::default().image(12, 12),
+            &(images + 0.5 * normal(144, 120, 1), labels.clone()),
+        )
+        .choices;
+        assert_eq!(choices.cell.is_some(), oriented);
+        assert!(choices.validation.accuracy > 0.95);
+    }
+}
+
+#[test]
+fn with_every_sample_a_landmark_the_result_is_the_exact_one() {
+    let (train, (test, _)) = (blobs(&[70; 3], 8, 0.8, 1), blobs(&[30; 3], 8, 0.8, 2));
+    let fixed = Auto { ridge: Some(0.1), ..Auto::new(Gaussian::with_width(10.0)) };
+    let exact = fit(&fixed, &train).predictor.probabilities(&test).unwrap();
+    for sampler in [Sampler::Uniform, Sampler::PivotedCholesky] {
+        let route = Route::Landmarks(Landmarks::new(210).sampler(sampler));
+        let tuned = fit(&Auto { route, ..fixed.clone() }, &train);
+        assert_eq!(tuned.choices.landmarks, Some(210));
+        assert!((tuned.predictor.probabilities(&test).unwrap() - &exact).amax() < 1e-6);
+    }
+}
+
+#[test]
+fn a_small_budget_brings_landmarks_or_a_refusal() {
+    let (train, test) = (blobs(&[1000; 3], 5, 1.5, 1), blobs(&[300; 3], 5, 1.5, 2));
+    let small = Auto { memory: 8 << 20, ..Auto::default() };
+    let tuned = fit(&small, &train);
+    assert_eq!(tuned.choices.landmarks, Some(tuned.choices.atoms));
+    assert!(tuned.choices.atoms < 400);
+    assert!(accuracy(&tuned, &test) > nearest_centroid(&train, &test) - 0.02);
+    let exact = Auto { route: Route::Exact, ..small }.fit(&train.0, &train.1);
+    assert!(matches!(exact, Err(Error::Memory { .. })));
+}
+
+#[test]
+fn an_observer_can_cancel_at_any_report() {
+    let (x, labels) = blobs(&[60; 2], 3, 1.0, 1);
+    let settings = Auto { route: Route::Landmarks(Landmarks::new(20)), ..Auto::default() };
+    let run = |allowed: usize| {
+        let calls = AtomicUsize::new(0);
+        let observer = |_: &str, done, total| {
+            assert!(done <= total);
+            let is_allowed = calls.fetch_add(1, Ordering::Relaxed) < allowed;
+            if is_allowed { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        };
+        (settings.fit_observed(&x, &labels, &observer).err(), calls.into_inner())
+    };
+    let total = run(usize::MAX).1;
+    for allowed in [0, total / 3, total * 2 / 3, total - 1] {
+        let (error, calls) = run(allowed);
+        assert_eq!(error, Some(Error::Cancelled));
+        assert!(calls <= allowed + 4);
+    }
+}

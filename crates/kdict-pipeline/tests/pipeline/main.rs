@@ -1,0 +1,5 @@
+//! The pipeline from raw samples to labels, on generated data.
+
+mod auto;
+mod folds;
+mod image;
