@@ -2,8 +2,8 @@
 
 mod ablation;
 mod atoms;
-mod clusters;
 mod beyond;
+mod clusters;
 pub mod lineup;
 mod readings;
 mod robustness;
