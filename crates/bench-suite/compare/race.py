@@ -1,0 +1,136 @@
+"""Times our side of a task and a peer's in turn, each warm and in a process of its own."""
+
+import multiprocessing
+import resource
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from typing import Any
+
+THREADS = 2
+# A race goes on for this many seconds, within these numbers of turns.
+SECONDS, FEWEST_TURNS, MOST_TURNS = 3.0, 2, 7
+
+
+def unchanged(value: Any) -> Any:
+    return value
+
+
+@dataclass(frozen=True)
+class Side:
+    """`run(prepare())` is timed without its preparation; `answer` reduces what it returns."""
+
+    run: Callable[[Any], Any]
+    answer: Callable[[Any], Any] = unchanged
+    prepare: Callable[[], Any] = lambda: None
+
+
+@dataclass(frozen=True)
+class Race:
+    """`check(ours, theirs)` says how the answers compare, and whether ours will do."""
+
+    task: str
+    peer: str
+    ours: Side
+    settings: dict[str, Side]
+    check: Callable[[Any, Any], tuple[bool, str]]
+    target: float | None = None
+    # The matrix products that our side cannot do without.
+    products: Side | None = field(default=None, kw_only=True)
+
+
+@dataclass(frozen=True)
+class Result:
+    task: str
+    peer: str
+    ratio: float | None
+    target: float | None
+    seconds: float
+    peer_seconds: float
+    peer_setting: str
+    mebibytes: float
+    peer_mebibytes: float
+    product_seconds: float | None
+    answers: str
+
+
+def peak_mebibytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**20
+
+
+def serve(side: Side, pipe: Connection) -> None:
+    before = peak_mebibytes()
+    prepared = side.prepare()
+    result = side.run(prepared)
+    peak = peak_mebibytes() - before
+    pipe.send((side.answer(result), peak))
+    del result
+    while pipe.recv():
+        # Quick calls are repeated, so that the clock's grain and waking threads do not count.
+        times: list[float] = []
+        while sum(times) < 0.05:
+            start = time.perf_counter()
+            result = side.run(prepared)
+            times.append(time.perf_counter() - start)
+            del result
+        pipe.send(min(times))
+
+
+class Runner:
+    """A side that has run once, and waits for its turns."""
+
+    def __init__(self, side: Side) -> None:
+        self.pipe, theirs = multiprocessing.Pipe()
+        self.process = multiprocessing.get_context("fork").Process(
+            target=serve, args=(side, theirs)
+        )
+        self.process.start()
+        theirs.close()
+        self.answer, self.mebibytes = self.pipe.recv()
+        self.seconds = float("inf")
+        self.turn()
+
+    def turn(self) -> None:
+        # OpenBLAS's and OpenMP's threads spin for a while after the other side's turn.
+        time.sleep(0.12)
+        self.pipe.send(True)
+        self.seconds = min(self.seconds, self.pipe.recv())
+
+    def close(self) -> None:
+        self.pipe.send(False)
+        self.process.join()
+
+
+def run(race: Race) -> Result:
+    """The best time of each side. The peer races at the fastest of its settings."""
+    tried = {name: Runner(side) for name, side in race.settings.items()}
+    setting = min(tried, key=lambda name: tried[name].seconds)
+    theirs = tried.pop(setting)
+    for runner in tried.values():
+        runner.close()
+    ours = Runner(race.ours)
+    products = Runner(race.products) if race.products else None
+    runners = [runner for runner in (theirs, ours, products) if runner]
+    turns = int(SECONDS / (theirs.seconds + ours.seconds + 0.6))
+    for _ in range(min(max(turns, FEWEST_TURNS), MOST_TURNS) - 1):
+        for runner in runners:
+            runner.turn()
+    for runner in runners:
+        runner.close()
+    good, answers = race.check(ours.answer, theirs.answer)
+    return Result(
+        task=race.task,
+        peer=race.peer,
+        ratio=theirs.seconds / ours.seconds if good else None,
+        target=race.target,
+        seconds=ours.seconds,
+        peer_seconds=theirs.seconds,
+        peer_setting=setting,
+        mebibytes=ours.mebibytes,
+        peer_mebibytes=theirs.mebibytes,
+        product_seconds=products.seconds if products else None,
+        answers=answers,
+    )
