@@ -7,7 +7,7 @@ The constructions are those of Daubechies, Ten Lectures on Wavelets, sections 6.
 from pathlib import Path
 from typing import Any
 
-import mpmath as mp  # type: ignore[import-untyped]
+import mpmath as mp
 
 Polynomial = list[Any]
 
