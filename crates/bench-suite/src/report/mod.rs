@@ -45,9 +45,9 @@ impl Report {
             .flat_map(|(experiment, part)| part.rows.iter().map(|row| row.record(experiment.name)))
             .collect();
         self.write_pictures(folder)?;
-        write_atomic(&folder.join("report.md"), page.as_bytes())?;
-        write_atomic(&folder.join("report.html"), html::page(self).as_bytes())?;
-        write_atomic(&folder.join("results.json"), &serde_json::to_vec_pretty(&records)?)?;
+        write_atomic(folder.join("report.md"), page.as_bytes())?;
+        write_atomic(folder.join("report.html"), html::page(self).as_bytes())?;
+        write_atomic(folder.join("results.json"), &serde_json::to_vec_pretty(&records)?)?;
         Ok(())
     }
 
@@ -77,7 +77,7 @@ impl Report {
         let images = folder.join("images");
         fs::create_dir_all(&images).with_context(|| format!("cannot make {}", images.display()))?;
         for figure in self.parts.iter().flat_map(|(_, section)| section.pictures()) {
-            write_atomic(&images.join(&figure.file), &figure.bytes)?;
+            write_atomic(images.join(&figure.file), &figure.bytes)?;
         }
         Ok(())
     }
