@@ -1,0 +1,112 @@
+//! `kdict transform`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use kdict_io::LabelUse;
+use kdict_pipeline::{Model, Pipeline};
+use kernel_core::linalg::zeros;
+use kernel_core::{ColumnsMut, DMatrix};
+
+use crate::flags::{DataFlags, RunFlags, no_effect};
+use crate::model::with_model;
+use crate::output::{OutputFlag, Rows, Table};
+use crate::samples::{Batches, Number};
+
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  kdict transform dictionary.kdict data.csv -o codes.csv
+  kdict transform pca.kdict new.csv --residuals -o scores.npy
+
+A dictionary gives a weight for each atom, then the residual: the sample's distance from its
+reconstruction in feature space, which is large for samples unlike the training data.")]
+pub struct Transform {
+    /// A model from `kdict learn`, `kdict pca --save` or `kdict fit --method nldd`
+    model: PathBuf,
+    #[command(flatten)]
+    output: OutputFlag,
+    /// Add the residual to component scores too
+    #[arg(long)]
+    residuals: bool,
+    #[command(flatten)]
+    data: DataFlags,
+    #[command(flatten)]
+    run: RunFlags,
+}
+
+impl Transform {
+    pub fn run(self) -> Result<()> {
+        self.output.check(&self.data.inputs(Some(&self.model)))?;
+        self.run.start_threads()?;
+        with_model!(&self.model, |model| self.transform(&model))
+    }
+
+    fn transform<T: Number>(&self, model: &Pipeline<T>) -> Result<()> {
+        let codes = model.model().has_codes();
+        ensure!(
+            codes || !model.kind().is_classifier(),
+            "{}: this classifier's ridge rule makes no sparse codes; use `kdict predict --scores`, \
+             or fit with --rule per-class",
+            self.model.display()
+        );
+        no_effect(
+            "--residuals",
+            self.residuals && codes,
+            "on sparse codes, which always have them",
+        )?;
+        let mut headings = headings(model.model());
+        headings.extend((codes || self.residuals).then(|| "residual".to_owned()));
+
+        let source = (self.data.input(), self.data.options(LabelUse::Unused, None));
+        let mut batches =
+            Batches::open(model, source, headings.len(), self.output.progress(&self.run))?;
+        let mut table = Table::new(self.output.path(), &[], headings);
+        while let Some(batch) = batches.next()? {
+            let numbers = self.rows(model, &batch.values).map_err(|error| batch.explain(error))?;
+            table.write(&Rows {
+                files: batch.files.as_deref(),
+                labels: None,
+                numbers: &numbers,
+            })?;
+        }
+        table.finish()
+    }
+
+    fn rows<T: Number>(
+        &self,
+        model: &Pipeline<T>,
+        samples: &DMatrix<T>,
+    ) -> kernel_core::Result<DMatrix<T>> {
+        let last = model.model().outputs();
+        if model.model().has_codes() {
+            let mut rows = zeros(last + 1, samples.ncols());
+            for (sample, code) in model.encode(samples)?.iter().enumerate() {
+                rows.col_mut(sample)[..last].copy_from_slice(&code.dense(last));
+                rows[(last, sample)] = code.residual;
+            }
+            return Ok(rows);
+        }
+        let mut rows = model.transform(samples)?;
+        if self.residuals {
+            rows = rows.insert_row(last, T::ZERO);
+            for (sample, error) in model.reconstruction_errors(samples)?.into_iter().enumerate() {
+                rows[(last, sample)] = error.sqrt();
+            }
+        }
+        Ok(rows)
+    }
+}
+
+/// The name of each atom or component.
+pub fn headings<T: Number>(model: &Model<T>) -> Vec<String> {
+    let numbered = |stem: String, count: usize| (1..=count).map(move |at| format!("{stem}{at}"));
+    match model {
+        Model::KernelPca(pca) => numbered("pc".into(), pca.components()).collect(),
+        Model::Mkpca(pca) => (pca.levels().iter())
+            .flat_map(|it| numbered(format!("level{}_pc", it.level()), it.components()))
+            .collect(),
+        _ => numbered("atom".into(), model.outputs()).collect(),
+    }
+}

@@ -1,0 +1,147 @@
+//! The flags of every command that fits a model.
+
+use anyhow::Result;
+use bytesize::ByteSize;
+use clap::{Args, ValueEnum};
+use kdict::{KSvd, Selection};
+use kdict_pipeline::{AnyKernel, memory_budget};
+use kernel_core::preprocess::Step;
+use kernel_core::{Landmarks, Route, Sampler};
+use serde::de::{DeserializeOwned, IntoDeserializer};
+
+use super::count;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Float {
+    #[value(alias = "single", alias = "float32", alias = "32")]
+    F32,
+    #[value(alias = "double", alias = "float64", alias = "64")]
+    F64,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Fitting")]
+pub struct FittingFlags {
+    /// Steps before the kernel, in order: standardise, unit-length, pca=K, whiten=K, or none
+    #[arg(long, value_name = "STEP,...", value_parser = steps)]
+    preprocess: Option<Steps>,
+    /// The seed of every random choice
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+    /// The precision of the arithmetic and of the model
+    #[arg(long, value_name = "TYPE", default_value = "f64", ignore_case = true)]
+    pub precision: Float,
+    /// The memory budget beside the data, such as 2GiB. Past it, landmarks take over [default:
+    /// half of what the machine or container allows]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    memory: Option<u64>,
+    /// Approximate the kernel with up to this many landmarks
+    #[arg(long, value_name = "N", value_parser = count)]
+    landmarks: Option<usize>,
+    /// How landmarks are drawn: pivoted-cholesky or uniform [default: pivoted-cholesky]
+    #[arg(long, value_name = "NAME", value_parser = named::<Sampler>, requires = "landmarks")]
+    sampler: Option<Sampler>,
+    /// Never use landmarks
+    #[arg(long, conflicts_with = "landmarks")]
+    exact: bool,
+}
+
+#[derive(Clone)]
+struct Steps(Vec<Step>);
+
+fn steps(text: &str) -> Result<Steps, &'static str> {
+    let step = |text: &str| match text.trim().split_once('=').unwrap_or((text.trim(), "")) {
+        ("standardise" | "standardize", "") => Ok(Step::Standardise),
+        ("unit-length", "") => Ok(Step::UnitLength),
+        (name @ ("pca" | "whiten"), components) => Ok(Step::Pca {
+            components: count(components).map_err(|_| "expected a count, as in pca=50")?,
+            whiten: name == "whiten",
+            centre: true,
+        }),
+        _ => Err("expected none, or a list of standardise, unit-length, pca=K and whiten=K"),
+    };
+    let steps = if text == "none" { Ok(Vec::new()) } else { text.split(',').map(step).collect() };
+    steps.map(Steps)
+}
+
+fn size(text: &str) -> Result<u64, &'static str> {
+    let bytes = text.parse::<ByteSize>().ok().filter(|&size| size >= ByteSize::mb(1));
+    bytes.map(|size| size.0).ok_or("expected 1MB or more, with a unit, such as 500MB or 2GiB")
+}
+
+/// Parses one of a library enum's serialised names.
+pub(super) fn named<E: DeserializeOwned>(text: &str) -> Result<E, serde::de::value::Error> {
+    E::deserialize(text.to_lowercase().into_deserializer())
+}
+
+impl FittingFlags {
+    pub fn steps(&self) -> Option<Vec<Step>> {
+        self.preprocess.clone().map(|steps| steps.0)
+    }
+
+    pub fn route(&self) -> Route {
+        match self.landmarks {
+            Some(count) => {
+                Route::Landmarks(Landmarks::new(count).sampler(self.sampler.unwrap_or_default()))
+            }
+            None if self.exact => Route::Exact,
+            None => Route::Automatic,
+        }
+    }
+
+    pub fn memory(&self) -> u64 {
+        self.memory.unwrap_or_else(memory_budget)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Dictionary")]
+pub struct DictionaryFlags {
+    /// The most atoms in the dictionary, or in each class's [default: 100, or chosen]
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub atoms: Option<usize>,
+    /// The most atoms in a code [default: a tenth of them, up to 30]
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub sparsity: Option<usize>,
+    /// Rounds of coding and updating [default: 10]
+    #[arg(long, value_name = "N", value_parser = count)]
+    pub iterations: Option<usize>,
+    /// How pursuit picks the next atom: correlation or residual [default: correlation]
+    #[arg(long, value_name = "RULE", value_parser = named::<Selection>)]
+    pub selection: Option<Selection>,
+}
+
+/// Calls each setter whose value is `Some`.
+macro_rules! with_given {
+    ($settings:expr, $($setter:ident: $value:expr),* $(,)?) => {{
+        let settings = $settings;
+        $(let settings = match $value {
+            Some(value) => settings.$setter(value),
+            None => settings,
+        };)*
+        settings
+    }};
+}
+pub(super) use with_given;
+
+impl DictionaryFlags {
+    pub fn ksvd(&self, kernel: AnyKernel, fitting: &FittingFlags) -> KSvd<AnyKernel> {
+        with_given!(
+            KSvd::new(kernel).seed(fitting.seed).route(fitting.route()).memory(fitting.memory()),
+            atoms: self.atoms,
+            sparsity: self.sparsity,
+            iterations: self.iterations,
+            selection: self.selection,
+        )
+    }
+}
+
+/// About the squared length of a sample of `features` standardised values, after `steps`.
+pub fn squared_length(features: usize, steps: &[Step]) -> usize {
+    steps.iter().fold(features, |length, step| match *step {
+        Step::UnitLength => 1,
+        Step::Standardise => features,
+        Step::Pca { components, whiten: true, .. } => components.min(features),
+        Step::Pca { .. } => length,
+    })
+}

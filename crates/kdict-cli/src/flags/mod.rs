@@ -1,0 +1,76 @@
+//! The groups of flags that commands share, and the settings that they stand for.
+
+mod classifier;
+mod data;
+mod fitting;
+mod kernel;
+
+use std::fmt;
+
+use anyhow::{Context, Result};
+use clap::Args;
+pub use classifier::ClassifierFlags;
+pub use data::{DataFlags, LabelsFlag};
+pub use fitting::{DictionaryFlags, FittingFlags, Float, squared_length};
+pub use kernel::KernelFlags;
+
+use crate::terminal::{Progress, complain};
+
+/// Flags that do not go together. Like clap's own errors, it gives exit code 2.
+#[derive(Debug)]
+pub struct Misuse(pub String);
+
+impl fmt::Display for Misuse {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Misuse {}
+
+/// Refuses a flag that is `set` where it has no effect. `context` says where, and what to do.
+pub fn no_effect(flag: &str, set: bool, context: impl fmt::Display) -> Result<()> {
+    if set { Err(Misuse(format!("{flag} has no effect {context}")).into()) } else { Ok(()) }
+}
+
+/// Parses a count of at least 1.
+pub fn count(text: &str) -> Result<usize, &'static str> {
+    text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number of at least 1")
+}
+
+fn positive(text: &str) -> Result<f64, &'static str> {
+    non_negative(text).ok().filter(|&value| value > 0.0).ok_or("expected a number above 0")
+}
+
+fn non_negative(text: &str) -> Result<f64, &'static str> {
+    let allowed = |value: &f64| value.is_finite() && *value >= 0.0;
+    text.parse().ok().filter(allowed).ok_or("expected a number of at least 0")
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct RunFlags {
+    /// Use this many threads [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Print no progress, notes or summary
+    #[arg(short, long)]
+    pub quiet: bool,
+}
+
+impl RunFlags {
+    pub fn start_threads(&self) -> Result<()> {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(self.threads.unwrap_or(0).into());
+        pool.build_global().context("cannot start the threads; lower --threads")
+    }
+
+    pub fn progress(&self, stage: &'static str) -> Progress {
+        Progress::new(stage, self.quiet)
+    }
+
+    pub fn note(&self, text: impl fmt::Display) {
+        if !self.quiet {
+            complain("note", text);
+        }
+    }
+}

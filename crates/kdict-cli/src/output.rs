@@ -1,0 +1,153 @@
+//! Where results go: CSV on standard output or in a file, or `.npy`.
+
+use std::io::{self, IsTerminal, StdoutLock, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::Args;
+use kdict_io::{AtomicFile, CsvWriter, Input, NpyLabelWriter, NpyWriter, ensure_distinct};
+use kernel_core::{Columns, DMatrix};
+
+use crate::flags::{Misuse, RunFlags};
+use crate::samples::Number;
+use crate::terminal::Progress;
+
+/// A file with one of these endings is expected to hold that format.
+const FORMATS: [&str; 20] = [
+    "csv", "npy", "svg", "png", "kdict", "tsv", "npz", "mat", "xls", "xlsx", "json", "parquet",
+    "gz", "bz2", "zip", "jpg", "jpeg", "pdf", "html", "pkl",
+];
+
+pub fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension))
+}
+
+/// Checks, before any work, that a file in one of `formats` can be written at `path`.
+pub fn check_output(path: &Path, formats: &[&str], inputs: &[Input]) -> Result<()> {
+    ensure_distinct(path, inputs)?;
+    let misleads = |format: &&str| has_extension(path, format) && !formats.contains(format);
+    if FORMATS.iter().any(misleads) || path == Path::new("-") {
+        let (path, formats) = (path.display(), formats.join(" or ."));
+        return Err(Misuse(format!("cannot write {path}: this output is a .{formats} file")).into());
+    }
+    // Opening a pipe, only to close it, would end its reader.
+    if !path.exists() || path.is_file() || path.is_dir() {
+        AtomicFile::create(path)?;
+    }
+    Ok(())
+}
+
+#[derive(Args)]
+pub struct OutputFlag {
+    /// Write to this .csv or .npy file [default: CSV on standard output]
+    #[arg(short, long, value_name = "FILE", help_heading = None)]
+    output: Option<PathBuf>,
+}
+
+impl OutputFlag {
+    pub fn path(&self) -> Option<&Path> {
+        self.output.as_deref().filter(|&path| path != Path::new("-"))
+    }
+
+    pub fn check(&self, inputs: &[Input]) -> Result<()> {
+        match self.path() {
+            Some(path) => check_output(path, &["csv", "npy"], inputs),
+            // With `>>`, a streamed input would grow for ever.
+            None => Ok(ensure_distinct("/dev/stdout", inputs)?),
+        }
+    }
+
+    /// Progress, unless rows are going to the same screen.
+    pub fn progress(&self, run: &RunFlags) -> Progress {
+        let shares_screen = self.path().is_none() && io::stdout().is_terminal();
+        Progress::new("reading", run.quiet || shares_screen)
+    }
+}
+
+/// A batch of results. CSV holds every part. `.npy` holds the numbers, or without any the labels.
+pub struct Rows<'a, T: Number> {
+    pub files: Option<&'a [String]>,
+    /// Indices into the class names.
+    pub labels: Option<&'a [usize]>,
+    /// A column for each row of the output.
+    pub numbers: &'a DMatrix<T>,
+}
+
+/// A table that is written in batches. A file appears only when it is [finished](Self::finish).
+pub struct Table<'a, T> {
+    path: Option<&'a Path>,
+    classes: &'a [String],
+    /// The headings of the numbers.
+    headings: Vec<String>,
+    writer: Option<Writer<T>>,
+}
+
+enum Writer<T> {
+    Stdout(CsvWriter<StdoutLock<'static>>),
+    Csv(CsvWriter<AtomicFile>),
+    Numbers(NpyWriter<AtomicFile, T>),
+    Labels(NpyLabelWriter<AtomicFile>),
+}
+
+impl<'a, T: Number> Table<'a, T> {
+    pub fn new(path: Option<&'a Path>, classes: &'a [String], headings: Vec<String>) -> Self {
+        Self { path, classes, headings, writer: None }
+    }
+
+    pub fn write(&mut self, rows: &Rows<T>) -> Result<()> {
+        let mut writer = self.writer.take().map_or_else(|| self.start(rows), Ok)?;
+        let written = match &mut writer {
+            Writer::Stdout(csv) => write_csv(csv, rows, self.classes),
+            Writer::Csv(csv) => write_csv(csv, rows, self.classes),
+            Writer::Numbers(npy) => npy.write_rows(rows.numbers.as_slice()),
+            Writer::Labels(npy) => npy.write_ids(rows.labels.unwrap_or_default()),
+        };
+        self.writer = Some(writer);
+        written.with_context(|| self.failure())
+    }
+
+    pub fn finish(mut self) -> Result<()> {
+        let file = match self.writer.take() {
+            None => Ok(None),
+            Some(Writer::Stdout(csv)) => csv.finish().map(|_| None),
+            Some(Writer::Csv(csv)) => csv.finish().map(Some),
+            Some(Writer::Numbers(npy)) => npy.finish().map(Some),
+            Some(Writer::Labels(npy)) => npy.finish().map(Some),
+        };
+        Ok(file.with_context(|| self.failure())?.map_or(Ok(()), AtomicFile::commit)?)
+    }
+
+    fn start(&self, rows: &Rows<T>) -> Result<Writer<T>> {
+        let texts = [rows.files.map(|_| "file"), rows.labels.map(|_| "label")];
+        let header = texts.into_iter().flatten().chain(self.headings.iter().map(String::as_str));
+        let is_npy = self.path.is_some_and(|path| has_extension(path, "npy"));
+        let writer = match self.path.map(AtomicFile::create).transpose()? {
+            None => CsvWriter::new(io::stdout().lock(), header).map(Writer::Stdout),
+            Some(file) if !is_npy => CsvWriter::new(file, header).map(Writer::Csv),
+            Some(file) if self.headings.is_empty() => {
+                NpyLabelWriter::new(file, self.classes).map(Writer::Labels)
+            }
+            Some(file) => NpyWriter::new(file, self.headings.len()).map(Writer::Numbers),
+        };
+        writer.with_context(|| self.failure())
+    }
+
+    fn failure(&self) -> String {
+        format!("cannot write {}", self.path.unwrap_or(Path::new("the result")).display())
+    }
+}
+
+fn write_csv<T: Number>(
+    csv: &mut CsvWriter<impl Write>,
+    rows: &Rows<T>,
+    classes: &[String],
+) -> io::Result<()> {
+    let mut texts = Vec::new();
+    for row in 0..rows.numbers.ncols() {
+        texts.clear();
+        texts.extend(rows.files.map(|files| files[row].as_str()));
+        texts.extend(rows.labels.map(|labels| classes[labels[row]].as_str()));
+        csv.write_row(&texts, rows.numbers.col(row).iter().copied())?;
+    }
+    Ok(())
+}
