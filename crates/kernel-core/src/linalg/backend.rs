@@ -30,11 +30,23 @@ pub trait Backend: Scalar {
 
     /// The Cholesky factor in the lower triangle, with the upper one unspecified.
     #[doc(hidden)]
-    fn cholesky(matrix: DMatrix<Self>) -> Option<DMatrix<Self>>;
+    fn cholesky(matrix: DMatrix<Self>) -> Option<DMatrix<Self>> {
+        Self::native_cholesky(matrix)
+    }
 
     /// Rising eigenvalues and their vectors, from the lower triangle.
     #[doc(hidden)]
-    fn eigen(matrix: View<Self>) -> Option<(Vec<Self>, DMatrix<Self>)>;
+    fn eigen(matrix: DMatrix<Self>) -> Option<(Vec<Self>, DMatrix<Self>)> {
+        Self::native_eigen(matrix)
+    }
+
+    /// `cholesky` in pure Rust, whatever the features.
+    #[doc(hidden)]
+    fn native_cholesky(matrix: DMatrix<Self>) -> Option<DMatrix<Self>>;
+
+    /// `eigen` in pure Rust, whatever the features.
+    #[doc(hidden)]
+    fn native_eigen(matrix: DMatrix<Self>) -> Option<(Vec<Self>, DMatrix<Self>)>;
 }
 
 fn threads(size: usize) -> Par {
@@ -107,13 +119,26 @@ macro_rules! backend {
                 inverse
             }
 
-            fn cholesky(mut matrix: DMatrix<Self>) -> Option<DMatrix<Self>> {
+            #[cfg(feature = "lapack")]
+            fn cholesky(matrix: DMatrix<Self>) -> Option<DMatrix<Self>> {
+                if matrix.is_empty() {
+                    return Some(matrix);
+                }
+                nalgebra_lapack::Cholesky::new(matrix).map(|it| it.unpack_dirty())
+            }
+
+            #[cfg(feature = "lapack")]
+            fn eigen(matrix: DMatrix<Self>) -> Option<(Vec<Self>, DMatrix<Self>)> {
+                if matrix.is_empty() {
+                    return Some((Vec::new(), matrix));
+                }
+                let eigen = nalgebra_lapack::SymmetricEigen::try_new(matrix)?;
+                Some((eigen.eigenvalues.data.into(), eigen.eigenvectors))
+            }
+
+            fn native_cholesky(mut matrix: DMatrix<Self>) -> Option<DMatrix<Self>> {
                 use faer::linalg::cholesky::llt::factor as llt;
 
-                #[cfg(feature = "lapack")]
-                if !matrix.is_empty() {
-                    return nalgebra_lapack::Cholesky::new(matrix).map(|it| it.unpack_dirty());
-                }
                 let (size, par) = (matrix.nrows(), threads(matrix.nrows()));
                 let needs = llt::cholesky_in_place_scratch::<Self>(size, par, Default::default());
                 llt::cholesky_in_place(
@@ -127,14 +152,9 @@ macro_rules! backend {
                 Some(matrix)
             }
 
-            fn eigen(matrix: View<Self>) -> Option<(Vec<Self>, DMatrix<Self>)> {
+            fn native_eigen(matrix: DMatrix<Self>) -> Option<(Vec<Self>, DMatrix<Self>)> {
                 use faer::linalg::evd;
 
-                #[cfg(feature = "lapack")]
-                if !matrix.is_empty() {
-                    let eigen = nalgebra_lapack::SymmetricEigen::try_new(matrix.copied())?;
-                    return Some((eigen.eigenvalues.data.into(), eigen.eigenvectors));
-                }
                 let (size, par) = (matrix.nrows(), threads(matrix.nrows()));
                 let (mut values, mut vectors) = (vec![0.0; size], super::zeros(size, size));
                 let wanted = evd::ComputeEigenvectors::Yes;

@@ -25,7 +25,7 @@ pub fn symmetric_eigen<T: Real>(matrix: &impl Columns<T>) -> Result<Eigen<T>> {
     let unit = T::of(largest.wide().log2().floor().exp2());
     let mut scaled = matrix.copied();
     scaled /= unit;
-    let (values, vectors) = T::eigen(scaled.whole()).ok_or_else(|| {
+    let (values, vectors) = T::eigen(scaled).ok_or_else(|| {
         Error::Numerical(format!("the eigenvalues of a matrix of size {size} did not converge"))
     })?;
     let falling: Vec<usize> = (0..size).rev().collect();

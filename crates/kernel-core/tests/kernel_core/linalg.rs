@@ -48,3 +48,26 @@ fn an_indefinite_matrix_has_no_cholesky_factor() {
     let matrix = DMatrix::from_row_slice(2, 2, &[1.0, 2.0, 2.0, 1.0]);
     assert!(message(Cholesky::new(matrix)).contains("not positive definite"));
 }
+
+#[cfg(feature = "lapack")]
+#[test]
+fn lapack_gives_the_results_of_the_default_back_end() {
+    fn compare<T: kernel_core::Real>(size: usize) {
+        let factor = uniform(size, 2 * size, 6).map(T::of);
+        let matrix = &factor * factor.transpose();
+        let slack = T::EPSILON * T::of(100.0) * matrix.norm();
+        let [lapack, native] = [T::cholesky, T::native_cholesky]
+            .map(|it| it(matrix.clone()).unwrap().lower_triangle());
+        assert!((lapack - native).amax() <= slack);
+        let [lapack, native] = [T::eigen, T::native_eigen].map(|it| it(matrix.clone()).unwrap());
+        for index in 0..size {
+            assert!((lapack.0[index] - native.0[index]).abs() <= slack);
+            let cosine = lapack.1.column(index).dot(&native.1.column(index)).abs();
+            assert!((cosine - T::ONE).abs() <= T::EPSILON.sqrt());
+        }
+    }
+    for size in [1, 7, 130] {
+        compare::<f32>(size);
+        compare::<f64>(size);
+    }
+}
