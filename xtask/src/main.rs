@@ -2,8 +2,10 @@
 
 mod data;
 mod download;
+mod environment;
 mod fetch;
 mod manifest;
+mod python;
 mod reproduce;
 mod shell;
 
@@ -18,12 +20,15 @@ enum Task {
     Reproduce(reproduce::Reproduce),
     /// Download data sets into the cache
     Fetch(fetch::Fetch),
+    /// Build the Python package in an environment of its own, and test it
+    Python(python::Python),
 }
 
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Reproduce(task) => task.run(),
         Task::Fetch(task) => task.run(),
+        Task::Python(task) => task.run(),
     };
     match outcome {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,0 +1,213 @@
+"""What all estimators share: reading input, fitting, saving and loading."""
+
+import os
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any, ClassVar, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags, assert_all_finite, check_random_state
+from sklearn.utils.validation import validate_data
+
+from . import _native
+from ._boundary import Array, Params, is_ready, rows, threads, to_json
+from ._model import Entry, Facts, Model
+
+Landmarks: TypeAlias = int | Literal["auto"] | None
+Path: TypeAlias = str | os.PathLike[str]
+Seed: TypeAlias = int | np.random.RandomState | None
+
+
+class Estimator(BaseEstimator):  # type: ignore[misc]
+    """A scikit-learn estimator over a native model."""
+
+    # The kind of model, as the model file names it.
+    _kind: ClassVar[str]
+    _model: Model
+    n_jobs: int | None
+
+    def _keep(self, arguments: Params) -> None:
+        """Stores a constructor's arguments untouched, as scikit-learn requires."""
+        self.__dict__.update({name: value for name, value in arguments.items() if name != "self"})
+
+    def save(self, path: Path) -> None:
+        """Writes a model file, which `load`, the `kdict` command and the Rust crates read."""
+        self._fitted().native.save(path)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        """Reads a model file that holds this kind of model. See `kernel_dict.load`."""
+        model = Model(_native.Model.load(path, threads(None)))
+        facts, entry = model.facts, model.facts["entry"]
+        suited = [own for own in _estimators(cls) if own._suits(facts)]
+        if not suited:
+            raise ValueError(f"{path} holds a model of kind {facts['kind']}, not a {cls.__name__}")
+        named = (own for own in suited if entry and own.__name__ == entry["estimator"])
+        estimator: Self = next(named, suited[0])()
+        params = entry["params"] if entry else estimator._params_of(facts)
+        known = estimator.get_params()
+        estimator.set_params(**{name: params[name] for name in known.keys() & params.keys()})
+        estimator._adopt(model)
+        return estimator
+
+    @classmethod
+    def _suits(cls, facts: Facts) -> bool:
+        return facts["kind"] == cls._kind
+
+    def _params_of(self, facts: Facts) -> Params:
+        """The parameters that a model from the command line or Rust shows."""
+        return facts["kernel"] | {"n_landmarks": facts["landmarks"]}
+
+    def _native_params(self) -> Params:
+        params: Params = self.get_params(deep=False)
+        del params["n_jobs"]
+        seed = params["random_state"]
+        if not isinstance(seed, Integral):
+            params["random_state"] = check_random_state(seed).randint(2**31)
+        return params
+
+    def _read_training(self, X: ArrayLike, y: object = "no_validation") -> Array:
+        # A fit that fails must not leave the old model under the new data's feature names.
+        self.__dict__.pop("_model", None)
+        samples = rows(X, "X")
+        validate_data(self, X, y, skip_check_array=True)
+        return samples
+
+    def _fit(
+        self, samples: Array, classes: Array | None = None, labels: Array | None = None
+    ) -> Array | None:
+        """Fits the model, and returns the samples' scores if they came free."""
+        params = self._native_params()
+        entry = Entry(estimator=type(self).__name__, params=params)
+        if classes is not None:
+            entry |= {"labels": classes.tolist(), "label_dtype": classes.dtype.str}
+        job = {
+            "kind": self._kind,
+            "feature_names": getattr(self, "feature_names_in_", None),
+            "class_names": [] if classes is None else [str(label) for label in classes],
+            "entry": entry,
+        }
+        indices = [] if labels is None else labels.tolist()
+        native, scores = _native.fit(
+            samples, indices, to_json(params), to_json(job), threads(self.n_jobs)
+        )
+        self._adopt(Model(native))
+        return scores
+
+    def _adopt(self, model: Model) -> None:
+        """Sets the fitted attributes."""
+        self._model = model
+        self.n_features_in_ = model.facts["features"]
+        self.n_landmarks_ = model.facts["landmarks"]
+        self.gamma_ = model.facts["kernel"].get("gamma")
+        if model.facts["feature_names"] is not None:
+            self.feature_names_in_ = np.array(model.facts["feature_names"], dtype=object)
+
+    def _fitted(self) -> Model:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
+        return self._model
+
+    def _read(self, X: ArrayLike) -> Array:
+        """New samples, in the model's precision."""
+        model = self._fitted()
+        if not is_ready(X, model.dtype) or model.facts["feature_names"] is not None:
+            # The names come first, since a frame with the wrong columns may not convert at all.
+            validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        samples = rows(X, "X", model.dtype)
+        surplus = samples.shape[1] - self.n_features_in_
+        # Precomputed kernel values may be followed by each sample's own k(x, x).
+        if surplus != 0 and (surplus, model.facts["kernel"]["kernel"]) != (1, "precomputed"):
+            # scikit-learn names NaN first when both are wrong.
+            assert_all_finite(samples, input_name="X")
+            raise ValueError(
+                f"X has {samples.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        return samples
+
+    def _apply(self, method: "_native._Dense", X: ArrayLike) -> Array:
+        samples = self._read(X)
+        return self._model.native.apply(method, samples, threads(self.n_jobs))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_model")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        tags.input_tags.pairwise = getattr(self, "kernel", None) == "precomputed"
+        return tags
+
+
+class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
+    """An estimator whose output has a column of zeros for each component that the data lacks."""
+
+    # Which of the output's columns the model fills.
+    _filled: Array
+
+    def transform(self, X: ArrayLike) -> Array:
+        """The component scores of each sample, or its code with the zeros written out."""
+        return self._padded(self._apply("transform", X))
+
+    def inverse_transform(self, X: ArrayLike) -> Array:
+        """The points that scores or codes stand for. Under a non-linear kernel, pre-images."""
+        model = self._fitted()
+        outputs = rows(X, "X", model.dtype)
+        if outputs.shape[1] != len(self._filled):
+            raise ValueError(f"X has {outputs.shape[1]} columns, not {len(self._filled)}")
+        if not self._filled.all():
+            outputs = outputs.compress(self._filled, axis=1)
+        return model.native.apply("inverse_transform", outputs, threads(self.n_jobs))
+
+    def reconstruction_errors(self, X: ArrayLike) -> Array:
+        """Each sample's squared distance from its reconstruction, in feature space."""
+        return self._apply("reconstruction_errors", X)
+
+    def get_feature_names_out(self, input_features: ArrayLike | None = None) -> Array:
+        """The names of the output's columns. `input_features` is only checked."""
+        self._fitted()
+        if input_features is not None:
+            given = np.asarray(input_features, dtype=object)
+            if not np.array_equal(given, getattr(self, "feature_names_in_", given)):
+                raise ValueError("input_features is not equal to feature_names_in_")
+            if len(given) != self.n_features_in_:
+                raise ValueError(
+                    "input_features should have length equal to number of features "
+                    f"({self.n_features_in_}), got {len(given)}"
+                )
+        prefix = type(self).__name__.lower()
+        return np.array([prefix + suffix for suffix in self._suffixes()], dtype=object)
+
+    def _suffixes(self) -> list[str]:
+        return [str(column) for column in range(len(self._filled))]
+
+    def _padded(self, values: Array) -> Array:
+        if values.shape[-1] == len(self._filled):
+            return values
+        padded = np.zeros((*values.shape[:-1], len(self._filled)), dtype=values.dtype)
+        padded[..., self._filled] = values
+        return padded
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def load(path: Path) -> Any:
+    """Reads a model file from Python, the `kdict` command or Rust, as a fitted estimator."""
+    return Estimator.load(path)
+
+
+def _estimators(base: type[Any]) -> Iterator[type[Any]]:
+    """`base` if it is an estimator that users make, and else this package's below it."""
+    if not base.__module__.startswith(f"{__package__}.") or "__init__" in vars(base):
+        yield base
+    else:
+        for subclass in base.__subclasses__():
+            if subclass.__module__.startswith(f"{__package__}."):
+                yield from _estimators(subclass)

@@ -1,0 +1,93 @@
+"""What crosses to the native module: arrays, parameters and a thread count."""
+
+import functools
+import json
+import os
+from numbers import Integral
+from typing import Any, TypeAlias
+
+import joblib
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+from scipy import sparse
+from sklearn.utils import check_array
+
+Array: TypeAlias = NDArray[Any]
+Params: TypeAlias = dict[str, Any]
+
+PRECISIONS = (np.float64, np.float32)
+# The most values that sparse input may come to once it is dense: 2 GiB of float64.
+MOST_DENSE_VALUES = 2**28
+
+
+def rows(X: ArrayLike, name: str, dtype: DTypeLike | None = None) -> Array:
+    """X as a C-ordered matrix of floats, which is X itself where possible.
+
+    NaN and infinity pass, since Rust looks for them anyway.
+    """
+    if is_ready(X, dtype):
+        return np.asarray(X)
+    wanted = PRECISIONS if dtype is None else dtype
+    checked = check_array(
+        X, accept_sparse=True, dtype=wanted, order="C", ensure_all_finite=False, input_name=name
+    )
+    if sparse.issparse(checked):
+        if checked.shape[0] * checked.shape[1] > MOST_DENSE_VALUES:
+            raise ValueError(
+                f"{name} is sparse, and its shape {checked.shape} is too large to make dense. "
+                "Reduce it first, for example with TruncatedSVD, or pass it in batches."
+            )
+        checked = checked.toarray(order="C")
+    return np.require(np.asarray(checked), requirements=["C", "A"])
+
+
+def is_ready(X: object, dtype: DTypeLike | None) -> bool:
+    """Whether Rust can read X as it is."""
+    return (
+        type(X) is np.ndarray
+        and X.ndim == 2
+        and X.size > 0
+        and (X.dtype in PRECISIONS if dtype is None else X.dtype == dtype)
+        and X.flags.c_contiguous
+        and X.flags.aligned
+    )
+
+
+def sparse_codes(parts: tuple[Array, Array, Array], n_atoms: int) -> sparse.csr_array:
+    """Wraps the arrays that Rust built."""
+    weights, atoms, starts = parts
+    # SciPy wants one index type, and would widen the long array to match the short one.
+    if len(weights) <= np.iinfo(atoms.dtype).max:
+        starts = starts.astype(atoms.dtype)
+    return sparse.csr_array((weights, atoms, starts), shape=(len(starts) - 1, n_atoms))
+
+
+def to_json(value: object) -> str:
+    """JSON in which NumPy's values and ranges are plain ones, and all else is text."""
+
+    def plain(other: object) -> object:
+        if isinstance(other, np.ndarray | np.generic):
+            return other.tolist()
+        return list(other) if isinstance(other, range) else str(other)
+
+    try:
+        return json.dumps(value, default=plain, allow_nan=False)
+    except ValueError as error:
+        raise ValueError(f"Parameters must be finite, but they are {value}") from error
+
+
+@functools.cache
+def _cores() -> int:
+    return int(joblib.cpu_count())
+
+
+def threads(n_jobs: int | None) -> int:
+    """The number of threads for `n_jobs`, which is never more than there are cores."""
+    if n_jobs is None:
+        # The workers of joblib and Dask get their share of the machine through OMP_NUM_THREADS.
+        limit = os.environ.get("RAYON_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
+        allowed = int(limit) if limit.isdecimal() and int(limit) > 0 else _cores()
+        return min(allowed, threads(joblib.parallel.get_active_backend()[1] or -1))
+    if not isinstance(n_jobs, int | Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs is {n_jobs!r}, but must be None or an integer other than 0")
+    return int(min(n_jobs, _cores()) if n_jobs > 0 else max(_cores() + 1 + n_jobs, 1))

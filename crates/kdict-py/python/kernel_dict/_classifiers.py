@@ -1,0 +1,258 @@
+"""The classifiers."""
+
+from collections.abc import Sequence
+from typing import Any, Literal, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import ClassifierMixin
+from sklearn.utils import assert_all_finite, check_consistent_length, column_or_1d
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+
+from ._base import Estimator, Landmarks, Seed
+from ._boundary import Array, Params
+from ._functions import Selection
+from ._model import Facts, Model
+
+Rule: TypeAlias = Literal["ridge", "per-class", "joint"]
+
+
+class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
+    """What the classifiers share."""
+
+    rule: Rule | None
+    ridge: float | None
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learns from the rows of X and a label for each."""
+        samples = self._read_training(X, y)
+        targets = column_or_1d(y, warn=True)
+        assert_all_finite(targets, input_name="y")
+        check_classification_targets(targets)
+        check_consistent_length(samples, targets)
+        self._fit(samples, *np.unique(targets, return_inverse=True))
+        return self
+
+    def predict(self, X: ArrayLike) -> Array:
+        """The label of each sample."""
+        indices = self._apply("predict", X)
+        return self.classes_.take(indices.view(np.intp))
+
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Each class's score, larger being better. With two classes, the second's lead."""
+        scores = self._apply("scores", X)
+        return scores[:, 1] - scores[:, 0] if len(self.classes_) == 2 else scores
+
+    def _has_probabilities(self) -> bool:
+        if self.__sklearn_is_fitted__():
+            return self._model.facts["has_probabilities"]
+        return self._kind == "auto" or self.rule == "ridge" or self.ridge is not None
+
+    @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """The calibrated probability of each class, in the order of `classes_`.
+
+        Under `balance=True`, `predict` may prefer a rare class to the most probable one.
+        """
+        return self._apply("probabilities", X)
+
+    def _params_of(self, facts: Facts) -> Params:
+        atoms = max(facts["class_atoms"] or (), default=None)
+        return super()._params_of(facts) | {"n_components": atoms}
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.classes_ = model.labels()
+
+
+class KernelDictionaryClassifier(Classifier):
+    """The classifier that chooses its own settings, by validation on the training data.
+
+    A parameter that is None is searched, and one that is set is kept.
+
+    Parameters
+    ----------
+    n_components : int, optional
+        Learn this many atoms for each class by NLDD. By default the atoms are training samples.
+    kernel, gamma, degree, coef0, kernel_params
+        As in `kernel_matrix`, or "precomputed".
+    image_shape : (int, int), optional
+        The height and width, if each sample is an image stored row by row.
+    features : {"pixels", "oriented"}, optional
+        What the kernel sees of an image.
+    cell : int, optional
+        The cell size of oriented features, in pixels.
+    preprocessing : sequence of {"standardise", "unit-length"}, optional
+        An empty sequence means none.
+    rule : {"ridge", "per-class", "joint"}, optional
+        The ridge read-out, or one of the NLDD paper's two residual rules.
+    ridge : float, optional
+        The read-out's penalty, as a multiple of the mean k(x, x).
+    balance : bool
+        Whether decisions favour classes under half the size of the largest.
+    n_landmarks : int, "auto" or None
+        None is the exact fit. "auto" turns to landmarks when that would be slow or too large.
+    max_memory : float, optional
+        The fit's budget in bytes. By default half of the machine's memory.
+    random_state : int or RandomState, optional
+        An integer is the same seed as on the command line.
+    n_jobs : int, optional
+        Threads. By default all cores, unless joblib or the environment sets a limit.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    choices_ : dict
+        The settings that the fit ended with, and its validation accuracy.
+    gamma_ : float or None
+    n_landmarks_ : int, or None if the fit was exact
+    """
+
+    _kind = "auto"
+
+    def __init__(
+        self,
+        n_components: int | None = None,
+        *,
+        kernel: str = "rbf",
+        gamma: float | None = None,
+        degree: int = 3,
+        coef0: float = 1,
+        kernel_params: Params | None = None,
+        image_shape: tuple[int, int] | None = None,
+        features: Literal["pixels", "oriented"] | None = None,
+        cell: int | None = None,
+        preprocessing: Sequence[Literal["standardise", "unit-length"]] | None = None,
+        rule: Rule | None = None,
+        ridge: float | None = None,
+        balance: bool = True,
+        n_landmarks: Landmarks = "auto",
+        max_memory: float | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _params_of(self, facts: Facts) -> Params:
+        return super()._params_of(facts) | {"image_shape": facts["image_shape"]}
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.choices_: dict[str, Any] | None = model.facts["choices"]
+
+
+class ClassDictionaries(Classifier):
+    """A classifier that learns atoms for each class."""
+
+    max_iter: int
+
+    def _params_of(self, facts: Facts) -> Params:
+        if facts["has_probabilities"]:
+            return super()._params_of(facts) | {"rule": "ridge"}
+        return super()._params_of(facts) | {"n_nonzero_coefs": facts["sparsity"]}
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.n_iter_ = len(model.facts["history"]) or self.max_iter
+
+
+class NLDDClassifier(ClassDictionaries):
+    """Non-linear discriminative dictionaries (Shrivastava, Nguyen, Patel and Chellappa).
+
+    Parameters
+    ----------
+    n_components : int
+        The most atoms for each class.
+    kernel, gamma, degree, coef0, kernel_params
+        As in `kernel_matrix`, or "precomputed". An open `gamma` is one over the mean distance.
+    n_nonzero_coefs : int, optional
+        The most atoms in a code at prediction. By default a tenth of those to choose from.
+    fisher, coherence : float
+        The paper's λ₁ and λ₂.
+    pool : {"own", "shared"}
+        Whether a class picks among its own candidate atoms, or among all as the paper prints it.
+    max_iter : int
+        The rounds of coding and updating.
+    selection : {"correlation", "residual"}
+        As in `omp`.
+    rule : {"per-class", "joint", "ridge"}, optional
+        By default "per-class" if every class has 40 samples, and else "joint". Only "ridge" has
+        `predict_proba`.
+    eta : float, optional
+        The paper's η, which needs `rule="joint"`. By default 0.5.
+    ridge, balance, n_landmarks, max_memory, random_state, n_jobs
+        As in `KernelDictionaryClassifier`.
+
+    Attributes
+    ----------
+    classes_ : ndarray
+    objective_ : list of dict
+        The reconstruction, Fisher and coherence terms at each iteration.
+    gamma_ : float or None
+    n_landmarks_ : int, or None if the fit was exact
+    """
+
+    _kind = "nldd"
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        *,
+        kernel: str = "rbf",
+        gamma: float | None = None,
+        degree: int = 3,
+        coef0: float = 1,
+        kernel_params: Params | None = None,
+        n_nonzero_coefs: int | None = None,
+        fisher: float = 0.7,
+        coherence: float = 0.4,
+        pool: Literal["own", "shared"] = "own",
+        max_iter: int = 10,
+        selection: Selection = "correlation",
+        rule: Rule | None = None,
+        eta: float | None = None,
+        ridge: float | None = None,
+        balance: bool = True,
+        n_landmarks: Landmarks = "auto",
+        max_memory: float | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())
+
+    def _adopt(self, model: Model) -> None:
+        super()._adopt(model)
+        self.objective_: list[dict[str, float]] = model.facts["history"]
+
+
+class KSVDClassifier(ClassDictionaries):
+    """A kernel K-SVD dictionary for each class. Under `kernel="linear"` it is plain K-SVD.
+
+    The parameters are those of `NLDDClassifier`, but `n_nonzero_coefs` holds in training too.
+    """
+
+    _kind = "ksvd-classifier"
+
+    def __init__(
+        self,
+        n_components: int = 100,
+        *,
+        kernel: str = "rbf",
+        gamma: float | None = None,
+        degree: int = 3,
+        coef0: float = 1,
+        kernel_params: Params | None = None,
+        n_nonzero_coefs: int | None = None,
+        max_iter: int = 10,
+        selection: Selection = "correlation",
+        rule: Rule | None = None,
+        eta: float | None = None,
+        ridge: float | None = None,
+        balance: bool = True,
+        n_landmarks: Landmarks = "auto",
+        max_memory: float | None = None,
+        random_state: Seed = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._keep(locals())

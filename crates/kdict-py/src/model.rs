@@ -1,0 +1,157 @@
+//! Fitting, applying and storing a pipeline.
+
+use std::path::PathBuf;
+
+use kdict_pipeline::{AnyPipeline, Image, Kind, Metadata, Pipeline};
+use kernel_core::{Result, View};
+use pyo3::prelude::*;
+use serde::Deserialize;
+
+use crate::arrays::{Float, Object, Output, Rows, SparseRows, is_single};
+use crate::describe::{ENTRY, describe};
+use crate::error::{file_error, parse};
+use crate::params::Params;
+use crate::threads::{run, run_interruptibly};
+
+/// All that a fit takes beside its samples and parameters.
+#[derive(Deserialize)]
+struct Job {
+    kind: Kind,
+    feature_names: Option<Vec<String>>,
+    class_names: Vec<String>,
+    entry: serde_json::Value,
+}
+
+/// A model with, under kernel PCA, its training samples' scores.
+type Fitted<'py> = (Model, Option<Object<'py>>);
+
+/// Fits a model. `labels` are indices into the job's class names.
+#[pyfunction]
+pub fn fit<'py>(
+    samples: &Object<'py>,
+    labels: Vec<usize>,
+    params: &str,
+    job: &str,
+    threads: usize,
+) -> PyResult<Fitted<'py>> {
+    let fit = if is_single(samples) { fit_in::<f32> } else { fit_in::<f64> };
+    fit(samples, &labels, &parse(params)?, parse(job)?, threads)
+}
+
+fn fit_in<'py, T: Float>(
+    samples: &Object<'py>,
+    labels: &[usize],
+    params: &Params,
+    job: Job,
+    threads: usize,
+) -> PyResult<Fitted<'py>> {
+    let (py, samples) = (samples.py(), Rows::<T>::borrow(samples)?);
+    let samples = samples.view()?;
+    let (mut pipeline, scores) = run_interruptibly(py, threads, |observer| {
+        let settings = params.settings(job.kind, samples.nrows())?;
+        Ok(match job.kind {
+            Kind::KernelPca | Kind::Mkpca => {
+                let (pipeline, scores) = settings.fit_transform(&samples, observer)?;
+                (pipeline, Some(scores))
+            }
+            Kind::Dictionary => (settings.fit(&samples, observer)?, None),
+            _ => (settings.fit_classifier(&samples, labels, &job.class_names, observer)?, None),
+        })
+    })?;
+    pipeline.metadata = Metadata {
+        feature_names: job.feature_names,
+        image: params.image_shape.map(|(height, width)| Image {
+            height,
+            width,
+            column_major: false,
+        }),
+        extra: [(ENTRY.to_owned(), job.entry)].into_iter().collect(),
+    };
+    Ok((Model(T::erase(pipeline)), scores.map(|scores| scores.hand_over(py)).transpose()?))
+}
+
+/// A fitted model. It never changes, so threads may share it.
+#[pyclass(frozen, module = "kernel_dict._native")]
+pub struct Model(AnyPipeline);
+
+/// Evaluates `$body` with the pipeline in its own precision.
+macro_rules! with_pipeline {
+    ($model:expr, |$pipeline:ident| $body:expr) => {
+        match &$model.0 {
+            AnyPipeline::F32($pipeline) => $body,
+            AnyPipeline::F64($pipeline) => $body,
+        }
+    };
+}
+
+#[pymethods]
+impl Model {
+    /// Reads a model file's content.
+    #[new]
+    fn new(py: Python, content: &[u8], threads: usize) -> PyResult<Self> {
+        let read = run(py, threads, || Ok(AnyPipeline::from_bytes(content)))?;
+        read.map(Self).map_err(|error| file_error(error, "the pickle"))
+    }
+
+    #[staticmethod]
+    fn load(py: Python, path: PathBuf, threads: usize) -> PyResult<Self> {
+        let read = run(py, threads, || Ok(AnyPipeline::load(&path)))?;
+        read.map(Self).map_err(|error| file_error(error, path.display()))
+    }
+
+    fn save(&self, py: Python, path: PathBuf) -> PyResult<()> {
+        let saved = run(py, 1, || Ok(with_pipeline!(self, |it| it.save(&path))))?;
+        saved.map_err(|error| file_error(error, path.display()))
+    }
+
+    fn to_bytes(&self, py: Python) -> PyResult<Vec<u8>> {
+        let content = run(py, 1, || Ok(with_pipeline!(self, |it| it.to_bytes())))?;
+        content.map_err(|error| file_error(error, "the pickle"))
+    }
+
+    fn describe(&self) -> String {
+        with_pipeline!(self, |it| describe(it)).to_string()
+    }
+
+    /// Calls the pipeline's method of that name on `rows`.
+    fn apply<'py>(
+        &self,
+        method: &str,
+        rows: &Object<'py>,
+        threads: usize,
+    ) -> PyResult<Object<'py>> {
+        with_pipeline!(self, |it| apply(it, method, rows, threads))
+    }
+
+    fn atoms<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Object<'py>> {
+        with_pipeline!(self, |it| run(py, threads, || it.atoms(usize::MAX))?.points.hand_over(py))
+    }
+}
+
+fn apply<'py, T: Float>(
+    pipeline: &Pipeline<T>,
+    method: &str,
+    rows: &Object<'py>,
+    threads: usize,
+) -> PyResult<Object<'py>> {
+    match method {
+        "predict" => call(rows, threads, |x| pipeline.predict(&x)),
+        "scores" => call(rows, threads, |x| pipeline.scores(&x)),
+        "probabilities" => call(rows, threads, |x| pipeline.probabilities(&x)),
+        "transform" => call(rows, threads, |x| pipeline.transform(&x)),
+        "encode" => call(rows, threads, |x| Ok(SparseRows::of_codes(&pipeline.encode(&x)?))),
+        "inverse_transform" => call(rows, threads, |x| pipeline.inverse_transform(&x)),
+        "reconstruction_errors" => call(rows, threads, |x| pipeline.reconstruction_errors(&x)),
+        _ => Err(pyo3::exceptions::PyAttributeError::new_err(method.to_owned())),
+    }
+}
+
+fn call<'py, T: Float, R: Output>(
+    rows: &Object<'py>,
+    threads: usize,
+    work: impl FnOnce(View<T>) -> Result<R> + Send,
+) -> PyResult<Object<'py>> {
+    let borrowed = Rows::borrow(rows)?;
+    let view = borrowed.view()?;
+    run(rows.py(), threads, || work(view))?.hand_over(rows.py())
+}

@@ -1,0 +1,17 @@
+import pytest
+from sklearn.datasets import load_digits, load_iris
+from sklearn.model_selection import train_test_split
+
+
+@pytest.fixture(scope="session")
+def digits():
+    """400 training and 200 test images, then their labels."""
+    X, y = load_digits(return_X_y=True)
+    return train_test_split(X / 16, y, train_size=400, test_size=200, stratify=y, random_state=0)
+
+
+@pytest.fixture(scope="session")
+def iris():
+    """A frame with column names, and labels that are words."""
+    data = load_iris(as_frame=True)
+    return data.data, data.target.map(dict(enumerate(data.target_names.tolist())))
