@@ -128,6 +128,7 @@ impl Params {
             cell: self.cell,
             steps,
             atoms_per_class: self.n_components,
+            sparsity: self.n_nonzero_coefs,
             ridge: self.ridge,
             rule: self.rule,
             balance: self.balance,

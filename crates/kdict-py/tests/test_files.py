@@ -127,21 +127,23 @@ def test_python_predicts_as_the_command_does(written, read, iris, kdict, tmp_pat
 @pytest.mark.parametrize(
     ("command", "estimator"),
     [
-        ("fit data.csv --method nldd", kd.NLDDClassifier),
-        ("fit data.csv --method ksvd", kd.KSVDClassifier),
-        ("learn data.csv --kernel linear", kd.KSVD),
-        ("learn data.csv --kernel gaussian", kd.KernelKSVD),
-        ("pca data.csv", kd.KernelPCA),
-        ("mkpca data.csv", kd.MultiResolutionKernelPCA),
+        ("fit data.csv --method nldd -o model", kd.NLDDClassifier),
+        ("fit data.csv --method ksvd -o model", kd.KSVDClassifier),
+        ("learn data.csv --kernel linear -o model", kd.KSVD),
+        ("learn data.csv --kernel gaussian -o model", kd.KernelKSVD),
+        ("pca data.csv --save model", kd.KernelPCA),
+        ("pca data.csv --kernel wavelet --save model", kd.MultiResolutionKernelPCA),
     ],
 )
 def test_every_kind_opens_with_parameters_that_fit(command, estimator, iris, kdict, tmp_path):
     X, y = iris
     X.assign(label=y).to_csv(tmp_path / "data.csv", index=False)
-    kdict(f"{command} -o model")
+    kdict(command)
     loaded = kd.load(tmp_path / "model")
     assert type(loaded) is estimator
     assert output(clone(loaded).fit(X, y), X).shape == output(loaded, X).shape
     if not is_classifier(loaded):
         kdict("transform model data.csv -o out.npy")
-        assert_allclose(loaded.transform(X), np.load(tmp_path / "out.npy"), atol=1e-12)
+        ours = loaded.transform(X)
+        # The command follows a code with its residual.
+        assert_allclose(ours, np.load(tmp_path / "out.npy")[:, : ours.shape[1]], atol=1e-12)

@@ -59,7 +59,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _params_of(self, facts: Facts) -> Params:
         """The parameters that a model from the command line or Rust shows."""
-        return facts["kernel"] | {"n_landmarks": facts["landmarks"]}
+        landmarks = {"n_landmarks": facts["landmarks"]} if facts["landmarks"] else {}
+        return facts["kernel"] | landmarks
 
     def _native_params(self) -> Params:
         params: Params = self.get_params(deep=False)

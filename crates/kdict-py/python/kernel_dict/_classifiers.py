@@ -85,6 +85,8 @@ class KernelDictionaryClassifier(Classifier):
         The cell size of oriented features, in pixels.
     preprocessing : sequence of {"standardise", "unit-length"}, optional
         An empty sequence means none.
+    n_nonzero_coefs : int, optional
+        The most atoms in a code. Setting it selects a learned dictionary and a residual rule.
     rule : {"ridge", "per-class", "joint"}, optional
         The ridge read-out, or one of the NLDD paper's two residual rules.
     ridge : float, optional
@@ -124,6 +126,7 @@ class KernelDictionaryClassifier(Classifier):
         features: Literal["pixels", "oriented"] | None = None,
         cell: int | None = None,
         preprocessing: Sequence[Literal["standardise", "unit-length"]] | None = None,
+        n_nonzero_coefs: int | None = None,
         rule: Rule | None = None,
         ridge: float | None = None,
         balance: bool = True,
@@ -135,7 +138,8 @@ class KernelDictionaryClassifier(Classifier):
         self._keep(locals())
 
     def _params_of(self, facts: Facts) -> Params:
-        return super()._params_of(facts) | {"image_shape": facts["image_shape"]}
+        # A new fit chooses its own preprocessing, and a width to suit.
+        return super()._params_of(facts) | {"image_shape": facts["image_shape"], "gamma": None}
 
     def _adopt(self, model: Model) -> None:
         super()._adopt(model)
