@@ -7,9 +7,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import numpy as np
-
 import kernel_dict as kd
+import numpy as np
 
 ROUNDS = 7
 

@@ -8,11 +8,10 @@ from typing import Any
 import dask.array as da
 import joblib
 from distributed import Client, LocalCluster
+from kernel_dict import NLDDClassifier
 from numpy.typing import NDArray
 from sklearn.datasets import load_digits
 from sklearn.model_selection import GridSearchCV, train_test_split
-
-from kernel_dict import NLDDClassifier
 
 
 def local_cluster() -> LocalCluster:

@@ -1,3 +1,7 @@
+import os
+import shlex
+import subprocess
+
 import pytest
 from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import train_test_split
@@ -15,3 +19,16 @@ def iris():
     """A frame with column names, and labels that are words."""
     data = load_iris(as_frame=True)
     return data.data, data.target.map(dict(enumerate(data.target_names.tolist())))
+
+
+@pytest.fixture
+def kdict(tmp_path):
+    """Runs the command that `cargo xtask python` names, in the test's folder."""
+
+    def run(arguments):
+        command = [os.environ.get("KDICT", "kdict"), *shlex.split(arguments, comments=True)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run

@@ -1,5 +1,6 @@
 """The estimators behave as scikit-learn's do."""
 
+import kernel_dict as kd
 import numpy as np
 import pytest
 from sklearn.linear_model import RidgeClassifier
@@ -7,8 +8,6 @@ from sklearn.model_selection import GridSearchCV, cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks as checks
-
-import kernel_dict as kd
 
 CLASSIFIERS = [kd.KernelDictionaryClassifier(), kd.NLDDClassifier(), kd.KSVDClassifier()]
 TRANSFORMERS = [kd.KSVD(), kd.KernelKSVD(), kd.KernelPCA(), kd.MultiResolutionKernelPCA()]

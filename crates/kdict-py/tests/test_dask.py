@@ -8,9 +8,8 @@ import on_dask
 import psutil
 import pytest
 from distributed import Client
-from numpy.testing import assert_allclose, assert_array_equal
-
 from kernel_dict import KernelPCA
+from numpy.testing import assert_allclose, assert_array_equal
 
 
 @pytest.fixture(scope="module")

@@ -1,13 +1,12 @@
 """What each estimator computes."""
 
+import kernel_dict as kd
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn import decomposition
 from sklearn.exceptions import NotFittedError
-
-import kernel_dict as kd
 
 POINTS = np.random.default_rng(0).normal(size=(60, 3))
 

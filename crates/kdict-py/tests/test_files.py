@@ -1,17 +1,14 @@
 """Models move between Python, pickles and the command line."""
 
 import io
-import os
 import pickle
-import subprocess
 
+import kernel_dict as kd
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone, is_classifier
-
-import kernel_dict as kd
 
 ESTIMATORS = [
     kd.KernelDictionaryClassifier(),
@@ -26,19 +23,6 @@ ESTIMATORS = [
 
 def output(estimator, X):
     return estimator.decision_function(X) if is_classifier(estimator) else estimator.transform(X)
-
-
-@pytest.fixture
-def kdict(tmp_path):
-    """Runs the command that `cargo xtask python` names, in the test's folder."""
-
-    def run(arguments):
-        command = [os.environ.get("KDICT", "kdict"), *arguments.split()]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    return run
 
 
 @pytest.mark.parametrize("estimator", ESTIMATORS, ids=repr)

@@ -2,12 +2,11 @@
 
 import numpy as np
 import pytest
+from kernel_dict import kernel_matrix, omp, somp
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import orthogonal_mp
 from sklearn.metrics import pairwise_kernels
 from sklearn.preprocessing import normalize
-
-from kernel_dict import kernel_matrix, omp, somp
 
 rng = np.random.default_rng(0)
 ATOMS = normalize(rng.normal(size=(50, 20)))

@@ -8,12 +8,11 @@ import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 
 import joblib
+import kernel_dict as kd
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
-
-import kernel_dict as kd
 from kernel_dict._boundary import threads
+from numpy.testing import assert_array_equal
 
 X = np.random.default_rng(0).normal(size=(2000, 100))
 
