@@ -28,9 +28,9 @@ Data = tuple[Samples, Labels]
 
 def ours(**settings: Any) -> Any:
     """The default classifier."""
-    from kernel_dict import AutoClassifier
+    from kernel_dict import KernelDictionaryClassifier
 
-    return AutoClassifier(**settings)
+    return KernelDictionaryClassifier(**settings)
 
 
 def searched_svc(columns: int, jobs: int = 1) -> Any:

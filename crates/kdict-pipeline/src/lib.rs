@@ -34,5 +34,7 @@ pub use image::ImageFeatures;
 pub use kdict::readout::Validation;
 pub use kernel::{AnyKernel, rounded};
 pub use memory::memory_budget;
-pub use pipeline::{AnyPipeline, Atoms, Image, Kind, Metadata, Method, Model, Pipeline, Precision, Settings};
+pub use pipeline::{
+    AnyPipeline, Atoms, Image, Kind, Metadata, Method, Model, Pipeline, Precision, Settings,
+};
 pub use predictor::Predictor;

@@ -6,6 +6,7 @@ use kdict::{Classes, Classifier, Nldd, ReadOut, Rule};
 use kernel_core::preprocess::Preprocessor;
 use kernel_core::{Columns, DMatrix, Error, Kernel, Real, Result};
 
+use super::recipe::Recipe;
 use super::stage::Trial;
 use super::{HeldOut, Job, Outcome, RuleKind, Tunable};
 use crate::folds::pick;
@@ -59,6 +60,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         trial: &Trial,
         rules: &[RuleKind],
     ) -> Result<Outcome<T, K>> {
+        self.check_room_to_learn(&trial.recipe)?;
         let everything: Vec<usize> = (0..self.samples.ncols()).collect();
         let (learner, preprocessor) = self.learner(trial, &everything)?;
         let largest = self.classes.sizes().into_iter().max().unwrap_or(1);
@@ -74,6 +76,18 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         let labels = pick(&self.classes.labels, &self.classes.of_sample);
         let classifier = learner.fit(design, &learner.samples, &labels)?.calibrated(calibration)?;
         Ok(Outcome { preprocessor, classifier, validation, held_out: HeldOut::Folds, hinge: false })
+    }
+
+    /// Learning holds the prepared samples, a fold of them, and that fold sorted by class.
+    pub(super) fn check_room_to_learn(&self, recipe: &Recipe) -> Result<()> {
+        let (inputs, samples) = self.samples.shape();
+        let needed = 3 * (samples * recipe.widest(inputs) * size_of::<T>()) as u64;
+        if needed <= self.settings.memory {
+            return Ok(());
+        }
+        let what = format!("learning a dictionary from {samples} samples");
+        let alternative = "leave the atoms and the rule open, or use a larger budget";
+        Err(Error::Memory { what, needed, budget: self.settings.memory, alternative })
     }
 
     fn learner(

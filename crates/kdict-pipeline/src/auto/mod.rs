@@ -14,8 +14,8 @@ use kdict::readout::{Fit, Validation};
 use kdict::{Classes, Classifier, Dictionary, Rule};
 use kernel_core::preprocess::Preprocessor;
 use kernel_core::{
-    Basis, Columns, Expansion, Kernel, Landmarks, Observer, Real, Result, Route, Silent, View,
-    check,
+    Basis, Columns, Error, Expansion, Kernel, Landmarks, Observer, Real, Result, Route, Silent,
+    View, check,
 };
 use recipe::{Prepared, Recipe};
 use sample::subsample;
@@ -107,8 +107,12 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         let widest = recipes.iter().map(|recipe| recipe.widest(inputs)).max().unwrap_or(inputs);
         let rules = settings.rules();
         let learns = settings.atoms_per_class.is_some() || !rules.contains(&RuleKind::Ridge);
-        // A job that cannot fit the budget is refused before any work. NLDD plans for itself.
+        // A job that cannot fit the budget is refused before any work.
         self.is_exact_read_out = !learns && self.plan(&recipes[0])?.is_none();
+        if learns {
+            self.check_room_to_learn(&recipes[0])?;
+            recipes.retain(|recipe| self.check_room_to_learn(recipe).is_ok());
+        }
         if self.is_scarce() {
             let suits = |recipe: &Recipe| {
                 self.prepare(recipe, &subsample(&self.classes, SEARCHED[0], 0)).is_ok()
@@ -142,9 +146,10 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
             self.keep_samples(self.refine(std::slice::from_ref(&best), &everything)?, &everything)?
         };
         if let Some(rule) = challenger {
-            let other = self.fit_dictionary(&best, &[rule])?;
-            if other.validation.brier < outcome.validation.brier {
-                outcome = other;
+            match self.fit_dictionary(&best, &[rule]) {
+                Ok(other) if other.validation.brier < outcome.validation.brier => outcome = other,
+                Ok(_) | Err(Error::Memory { .. }) => {}
+                Err(error) => return Err(error),
             }
         }
         outcome.finish(best.recipe)

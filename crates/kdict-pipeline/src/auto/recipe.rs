@@ -65,9 +65,10 @@ impl Recipe {
         Ok(recipes)
     }
 
-    /// The most values that a raw sample of `inputs` values has on its way through.
+    /// The size of a sample of `inputs` raw values, for counting the memory of its several copies.
+    /// Pixels that become features are copied only once.
     pub(super) fn widest(&self, inputs: usize) -> usize {
-        self.features.map_or(inputs, |features| features.outputs().max(inputs))
+        self.features.map_or(inputs, |features| features.outputs() + inputs / 4)
     }
 
     /// Fits the recipe and `kernel` to raw `samples`.

@@ -3,29 +3,35 @@
 mod filter;
 
 use std::f32::consts::TAU;
+use std::mem::swap;
 
-use filter::{Filter, LANES, Pixel, Separable};
+use filter::{LANES, Pixel, Separable};
 use kernel_core::linalg::zeros;
 use kernel_core::preprocess::to_unit_length;
 use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check, dispatch};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-/// The deviations of the derivative filters, in pixels.
-const SCALES: [f64; 2] = [0.5, 1.2];
+/// The maps that make up the features: fine edges, coarse edges, and lines.
+const MAPS: [Map; 3] = [
+    Map { lines: false, deviation: 0.5, pooling: 1.0 },
+    Map { lines: false, deviation: 1.2, pooling: 1.6 },
+    Map { lines: true, deviation: 1.0, pooling: 1.0 },
+];
 const DIRECTIONS: usize = 8;
-/// The deviation of the window that gives the local gradient magnitude, in pixels.
+/// The deviation of the window that gives the local strength of the responses, in pixels.
 const NEIGHBOURHOOD: f64 = 1.2;
-/// Gradients below this share of the image's range are not blown up to full strength.
+/// Responses below this share of the image's range are not blown up to full strength.
 const FAINT: f32 = 0.003;
-/// Gradients are taken at about this many places along a cell, however large the cell is.
+/// Responses are taken at about this many places along a cell, however large the cell is.
 const PLACES_PER_CELL: usize = 4;
 
-/// Turns grey images into maps of edge strength by place, direction and scale.
+/// Turns grey images into maps of edges and lines, by place and direction.
 ///
-/// At each of two scales, derivative-of-Gaussian responses are rectified in eight directions,
-/// divided by the local gradient magnitude, and pooled over cells. The square roots of the pooled
-/// values are scaled to unit length. Brightness and contrast have no effect, and nothing is fitted.
+/// Derivative-of-Gaussian responses are divided by their local strength, shared out among eight
+/// directions, and pooled over cells. The square roots of the pooled values are scaled to unit
+/// length, with equal weight on fine edges, coarse edges and lines. Brightness and contrast have no
+/// effect, and nothing is fitted.
 ///
 /// ```
 /// use kdict_pipeline::ImageFeatures;
@@ -33,7 +39,7 @@ const PLACES_PER_CELL: usize = 4;
 ///
 /// let images = DMatrix::from_fn(12 * 8, 3, |pixel, image| (pixel % (image + 2)) as f64);
 /// let features = ImageFeatures::new(12, 8, 4)?.transform(&images)?;
-/// assert_eq!(features.shape(), (3 * 2 * 16, 3));
+/// assert_eq!(features.shape(), (8 * (6 + 2 + 6), 3));
 /// # Ok::<(), kernel_core::Error>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -92,22 +98,28 @@ impl ImageFeatures {
 
     /// The number of features that it gives.
     pub fn outputs(&self) -> usize {
-        SCALES.len() * DIRECTIONS * self.cells(self.height) * self.cells(self.width)
+        MAPS.iter().map(|map| self.map_size(map)).sum()
     }
 
     /// The features of `images`, a column each. An image without edges gives zeros.
     pub fn transform<T: Real>(&self, images: &impl Columns<T>) -> Result<DMatrix<T>> {
         check::samples(self.inputs(), images)?;
         let (images, outputs) = (images.whole(), self.outputs());
-        let scales = SCALES.map(|deviation| Scale::new(self, deviation));
+        let maps = MAPS.each_ref().map(|map| Filters::new(self, map));
         let mut features = zeros(outputs, images.ncols());
         let groups = features.as_mut_slice().par_chunks_mut(outputs * LANES).enumerate();
         groups.for_each_init(Planes::default, |planes, (group, out)| {
             planes.load(images.columns(group * LANES, out.len() / outputs));
-            scales.iter().for_each(|scale| scale.append_features(planes));
+            maps.iter().for_each(|map| map.append_features(planes));
             for (lane, sample) in out.chunks_exact_mut(outputs).enumerate() {
                 for (value, feature) in sample.iter_mut().zip(&planes.features) {
                     *value = T::of(feature[lane].into());
+                }
+                let mut rest = &mut *sample;
+                for map in &MAPS {
+                    let part;
+                    (part, rest) = rest.split_at_mut(self.map_size(map));
+                    to_unit_length(part);
                 }
                 to_unit_length(sample);
             }
@@ -115,63 +127,74 @@ impl ImageFeatures {
         Ok(features)
     }
 
-    /// The number of cells along a side.
-    fn cells(&self, side: usize) -> usize {
-        ((side + self.cell / 2) / self.cell).max(1)
+    /// The rows and columns of cells in a map.
+    fn cells(&self, map: &Map) -> (usize, usize) {
+        let along = |side: usize| (side as f64 / (map.pooling * self.cell as f64)).round() as usize;
+        (along(self.height).max(1), along(self.width).max(1))
+    }
+
+    fn map_size(&self, map: &Map) -> usize {
+        let (rows, columns) = self.cells(map);
+        DIRECTIONS * rows * columns
     }
 }
 
-/// The filters of one scale.
-struct Scale {
-    gradient: [Separable; 2],
+/// One kind of response, which is a vector (x, y) at each pixel.
+struct Map {
+    /// Whether it is (Ixx − Iyy, 2 Ixy), which points at twice a line's angle, or else the gradient.
+    lines: bool,
+    /// The scale of the derivatives, in pixels.
+    deviation: f64,
+    /// The side of its cells, as a multiple of the cell size.
+    pooling: f64,
+}
+
+/// The filters of one map.
+struct Filters {
+    /// Ix and Iy, or Ixx, Iyy and Ixy.
+    derivatives: Vec<Separable>,
     neighbourhood: Separable,
     pool: Separable,
 }
 
-impl Scale {
-    fn new(features: &ImageFeatures, deviation: f64) -> Self {
-        let (height, width) = features.shape();
+impl Filters {
+    fn new(features: &ImageFeatures, map: &Map) -> Self {
         // Large cells see the image as if it had been shrunk.
         let stride = (features.cell / PLACES_PER_CELL).max(1);
-        let (rows, columns) = (height.div_ceil(stride), width.div_ceil(stride));
-        let blur = deviation * stride as f64;
-        let gradient = [
-            Separable {
-                across: Filter::derivative(width, columns, blur),
-                down: Filter::average(height, rows, blur),
-            },
-            Separable {
-                across: Filter::average(width, columns, blur),
-                down: Filter::derivative(height, rows, blur),
-            },
-        ];
-        let average = |(new_rows, new_columns), deviation| Separable {
-            across: Filter::average(columns, new_columns, deviation),
-            down: Filter::average(rows, new_rows, deviation),
+        let places = (features.height.div_ceil(stride), features.width.div_ceil(stride));
+        let orders: &[_] = if map.lines { &[(0, 2), (2, 0), (1, 1)] } else { &[(0, 1), (1, 0)] };
+        let derivative = |&orders| {
+            Separable::new(features.shape(), places, map.deviation * stride as f64, orders)
         };
-        let cells = (features.cells(height), features.cells(width));
+        let side = map.pooling * features.cell as f64 / stride as f64;
         Self {
-            gradient,
-            neighbourhood: average((rows, columns), NEIGHBOURHOOD),
-            pool: average(cells, 0.5 * features.cell as f64 / stride as f64),
+            derivatives: orders.iter().map(derivative).collect(),
+            neighbourhood: Separable::new(places, places, NEIGHBOURHOOD, (0, 0)),
+            pool: Separable::new(places, features.cells(map), side / 2.0, (0, 0)),
         }
     }
 
     fn append_features(&self, planes: &mut Planes) {
-        let Planes { image, dx, dy, response, filtered, scratch, features } = planes;
-        self.gradient[0].apply(image, scratch, dx);
-        self.gradient[1].apply(image, scratch, dy);
-        combine(dx, dy, response, |x, y| (x * x + y * y).sqrt());
+        let Planes { image, x, y, response, filtered, scratch, features } = planes;
+        self.derivatives[0].apply(image, scratch, x);
+        self.derivatives[1].apply(image, scratch, y);
+        if let Some(mixed) = self.derivatives.get(2) {
+            combine(x, y, response, |xx, yy| xx - yy);
+            swap(x, response);
+            mixed.apply(image, scratch, response);
+            combine(response, response, y, |xy, _| 2.0 * xy);
+        }
+        combine(x, y, response, |x, y| (x * x + y * y).sqrt());
         self.neighbourhood.apply(response, scratch, filtered);
-        for component in [&mut *dx, &mut *dy] {
+        for component in [&mut *x, &mut *y] {
             combine(component, filtered, response, |value, local| value / (local + FAINT));
-            std::mem::swap(component, response);
+            swap(component, response);
         }
         for direction in 0..DIRECTIONS {
             let (sine, cosine) = (TAU * direction as f32 / DIRECTIONS as f32).sin_cos();
-            // The part along the direction less the part across it: a gradient counts towards its
+            // The part along the direction less the part across it: a response counts towards its
             // two nearest directions alone.
-            combine(dx, dy, response, |x, y| {
+            combine(x, y, response, |x, y| {
                 (cosine * x + sine * y - (cosine * y - sine * x).abs()).max(0.0)
             });
             self.pool.apply(response, scratch, filtered);
@@ -185,8 +208,8 @@ impl Scale {
 #[derive(Default)]
 struct Planes {
     image: Vec<Pixel>,
-    dx: Vec<Pixel>,
-    dy: Vec<Pixel>,
+    x: Vec<Pixel>,
+    y: Vec<Pixel>,
     response: Vec<Pixel>,
     filtered: Vec<Pixel>,
     scratch: Vec<Pixel>,

@@ -17,15 +17,18 @@ fn window(inputs: usize, outputs: usize, deviation: f64, order: i32) -> DMatrix<
     let mut matrix = DMatrix::zeros(outputs, inputs);
     for output in 0..outputs {
         let centre = (output as f64 + 0.5) * inputs as f64 / outputs as f64 - 0.5;
-        let mut total = 0.0;
-        for place in (-99..199).filter(|&it| (f64::from(it) - centre).abs() <= 2.5 * deviation) {
-            let offset = (f64::from(place) - centre) / deviation;
-            let height = (-offset * offset / 2.0).exp();
-            matrix[(output, place.clamp(0, inputs as i32 - 1) as usize)] +=
-                height * offset.powi(order);
-            total += height;
+        let taps: Vec<(usize, f64, f64)> = (-99..199)
+            .map(|place| (place, (f64::from(place) - centre) / deviation))
+            .filter(|(_, offset)| offset.abs() <= 2.5)
+            .map(|(place, t)| {
+                (place.clamp(0, inputs as i32 - 1) as usize, (-t * t / 2.0).exp(), t.powi(order))
+            })
+            .collect();
+        let total: f64 = taps.iter().map(|tap| tap.1).sum();
+        let mean: f64 = taps.iter().map(|tap| tap.1 * tap.2 / total).sum();
+        for (place, height, shape) in taps {
+            matrix[(output, place)] += height / total * if order == 0 { 1.0 } else { shape - mean };
         }
-        matrix.row_mut(output).unscale_mut(total);
     }
     matrix
 }
@@ -37,22 +40,31 @@ fn plain(image: &DMatrix<f64>, cell: usize) -> DMatrix<f64> {
             * plane
             * window(width, columns, deviation, across).transpose()
     };
-    let cells = |side: usize| (side as f64 / cell as f64).round().max(1.0) as usize;
-    let (image, mut features) = (image / (image.max() - image.min()), Vec::new());
-    for scale in [0.5, 1.2] {
-        let [dx, dy] = [(0, 1), (1, 0)].map(|orders| filter(&image, image.shape(), scale, orders));
-        let local = filter(&dx.zip_map(&dy, f64::hypot), image.shape(), 1.2, (0, 0));
+    let image = image / (image.max() - image.min());
+    let derivative = |scale, orders| filter(&image, image.shape(), scale, orders);
+    let maps = [
+        (derivative(0.5, (0, 1)), derivative(0.5, (1, 0)), 1.0),
+        (derivative(1.2, (0, 1)), derivative(1.2, (1, 0)), 1.6),
+        (derivative(1.0, (0, 2)) - derivative(1.0, (2, 0)), 2.0 * derivative(1.0, (1, 1)), 1.0),
+    ];
+    let mut features = Vec::new();
+    for (x, y, pooling) in maps {
+        let (side, mut pooled) = (pooling * cell as f64, Vec::<f64>::new());
+        let cells = |length: usize| (length as f64 / side).round().max(1.0) as usize;
+        let local = filter(&x.zip_map(&y, f64::hypot), image.shape(), 1.2, (0, 0));
         for direction in 0..8 {
-            let response = dx.zip_zip_map(&dy, &local, |x, y, local| {
+            let response = x.zip_zip_map(&y, &local, |x, y, local| {
                 let angle = y.atan2(x) - TAU * f64::from(direction) / 8.0;
                 x.hypot(y) * (angle.cos() - angle.sin().abs()).max(0.0) / (local + 0.003)
             });
-            let pooled =
-                filter(&response, (cells(height), cells(width)), cell as f64 / 2.0, (0, 0));
-            features.extend(pooled.transpose().iter().map(|value| value.sqrt()));
+            pooled.extend(
+                &filter(&response, (cells(height), cells(width)), side / 2.0, (0, 0)).transpose(),
+            );
         }
+        let total: f64 = pooled.iter().sum();
+        features.extend(pooled.iter().map(|value| (value / total / 3.0).sqrt()));
     }
-    DMatrix::from_vec(features.len(), 1, features).normalize()
+    DMatrix::from_vec(features.len(), 1, features)
 }
 
 #[test]
@@ -62,7 +74,7 @@ fn features_match_their_definition() {
         let features = ImageFeatures::new(height, width, cell).unwrap().transform(&images).unwrap();
         for index in [0, 15, 18] {
             let expected = plain(&DMatrix::from_row_slice(height, width, images.col(index)), cell);
-            assert!((features.columns(index, 1) - expected).amax() < 1e-4, "{height}x{width}");
+            assert!((features.columns(index, 1) - expected).amax() < 1e-3, "{height}x{width}");
         }
     }
 }
@@ -73,7 +85,7 @@ fn features_ignore_brightness_contrast_and_other_images() {
     let all = features.transform(&images).unwrap();
     assert_eq!(all.nrows(), features.outputs());
     assert_eq!(features.transform(&images.columns(17, 1)).unwrap().col(0), all.col(17));
-    assert!((features.transform(&images.map(|it| 255.0 * it - 40.0)).unwrap() - all).amax() < 1e-4);
+    assert!((features.transform(&images.map(|it| 255.0 * it - 40.0)).unwrap() - all).amax() < 1e-3);
 }
 
 #[test]

@@ -5,13 +5,12 @@ use kernel_core::simd::{add_scaled, dot};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, check};
 use serde::{Deserialize, Serialize};
 
+use super::balance::boosts;
 use super::logistic::{Family, Layer, Tempered, softmax};
 use crate::Classes;
 
 /// What a fitted parameter takes off the summed Brier score by chance alone.
 const OPTIMISM: f64 = 0.7;
-/// A class is rare once the largest is this many times its size.
-const RARE: f64 = 2.0;
 /// A layer needs this many samples for each class and direction.
 const SAMPLES_PER_WEIGHT: usize = 15;
 /// Newton's method is too slow for a layer with more weights.
@@ -59,8 +58,8 @@ impl Calibration {
     ///
     /// The plain form is one temperature. With `may_mix`, a multinomial logistic layer on the scores'
     /// leading directions competes with it: least squares masks the middle ones of ordered classes,
-    /// and the layer brings them back. With `balance`, the probability of a class that is under half
-    /// the size of the largest counts as multiplied by the square root of that shortfall.
+    /// and the layer brings them back. With `balance`, decisions favour classes under half the
+    /// size of the largest: a probability counts as multiplied by the square root of that ratio.
     pub fn fit(
         held_out: &DMatrix<f64>,
         validated: &[usize],
@@ -77,9 +76,6 @@ impl Calibration {
         let sizes: Vec<f64> =
             (0..classes.count()).map(|c| classes.members[c].len() as f64).collect();
         let largest = sizes.iter().copied().fold(0.0, f64::max);
-        let boost =
-            |size: &f64| if balance { 0.5 * (largest / RARE / size).max(1.0).ln() } else { 0.0 };
-        let boosts: Vec<f64> = sizes.iter().map(boost).collect();
 
         // A class of one sample is unknown while that sample is held out, so it teaches nothing.
         let useful: Vec<usize> = (0..truth.len()).filter(|&at| sizes[truth[at]] > 1.0).collect();
@@ -92,7 +88,8 @@ impl Calibration {
         if may_mix {
             maps.extend(lesson.layers()?);
         }
-        let judged = maps.into_iter().map(|map| map.judge(held_out, &truth, &boosts));
+        let judged =
+            maps.into_iter().map(|map| map.judge(held_out, &truth, balance.then_some(&sizes)));
         let best = judged.min_by(|a, b| a.validation.brier.total_cmp(&b.validation.brier));
         Ok(best.expect("the plain form is always among them"))
     }
@@ -142,12 +139,19 @@ struct Map {
 }
 
 impl Map {
-    fn judge(self, held_out: &DMatrix<f64>, truth: &[usize], boosts: &[f64]) -> Calibrated {
+    /// Tries the map on held-out scores. Decisions are balanced if the classes' `sizes` are given.
+    fn judge(self, held_out: &DMatrix<f64>, truth: &[usize], sizes: Option<&[f64]>) -> Calibrated {
         let Self { layer, temperature, offsets, parameters } = self;
-        let calibration = Calibration { temperature, offsets, boosts: boosts.to_vec() };
+        let mut calibration =
+            Calibration { temperature, boosts: vec![0.0; offsets.len()], offsets };
         let mut scores =
             layer.as_ref().map_or_else(|| held_out.clone(), |it| product(it.t(), held_out));
         calibration.decide(&mut scores);
+        if let Some(sizes) = sizes {
+            calibration.boosts = boosts(&scores, truth, sizes);
+            (0..truth.len())
+                .for_each(|at| add_scaled(scores.col_mut(at), 1.0, &calibration.boosts));
+        }
         let right =
             (0..truth.len()).filter(|&at| scores.column(at).argmax().0 == truth[at]).count();
         calibration.to_probabilities(&mut scores);

@@ -4,6 +4,7 @@
 //! share kernel matrices and factorisations: get a [`Solution`], [calibrate](Solution::calibrated)
 //! it, and turn the best [`Fit`] into a [`Classifier`].
 
+mod balance;
 mod calibration;
 mod exact;
 mod logistic;
