@@ -2,6 +2,7 @@
 
 mod landmarks;
 mod learned;
+mod means;
 mod recipe;
 mod sample;
 mod search;
@@ -20,7 +21,7 @@ use kernel_core::{
 use recipe::{Prepared, Recipe};
 use sample::subsample;
 pub use settings::{Auto, Choices, Features, HeldOut, RuleKind, Tunable};
-use stage::Trial;
+use stage::{Model, Trial};
 
 use crate::Predictor;
 use crate::folds::pick;
@@ -205,6 +206,13 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
     fn keep_samples(&self, trial: Trial, members: &[usize]) -> Result<Outcome<T, K>> {
         let (prepared, mut fit) = (self.prepare(&trial.recipe, members)?, trial.fit);
         let kernel = prepared.kernel_at(trial.point.octaves);
+        if trial.point.model == Model::Means {
+            let (validation, set) =
+                (fit.validation, (&prepared.samples, &self.classes_of(members)?));
+            let classifier = means::classifier(fit, &kernel, set, self.classes.labels.clone())?;
+            let (preprocessor, held_out) = (prepared.preprocessor, HeldOut::LeaveOneOut);
+            return Ok(Outcome { preprocessor, classifier, validation, held_out, hinge: false });
+        }
         // Under the hinge, samples far from every boundary have no weight.
         let needed =
             |&at: &usize| at == 0 || fit.weights.row(at).iter().any(|&weight| weight != 0.0);
@@ -212,7 +220,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         fit.weights = fit.weights.select_rows(&kept);
         let atoms = Expansion::new(Basis::new(&kernel, prepared.samples.gather(&kept))?, None)?;
         let dictionary = Dictionary::from_parts(vec![atoms], None)?;
-        self.read_out(fit, prepared.preprocessor, dictionary, trial.point.hinge)
+        self.read_out(fit, prepared.preprocessor, dictionary, trial.point.model == Model::Hinge)
     }
 
     fn read_out(

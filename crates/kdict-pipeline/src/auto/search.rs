@@ -5,7 +5,7 @@ use kernel_core::{Error, Kernel, Real, Result};
 use rayon::prelude::*;
 
 use super::recipe::Recipe;
-use super::stage::{Point, Stage, Trial};
+use super::stage::{Model, Point, Stage, Trial};
 use super::{Job, Tunable};
 
 /// Where the broad search starts, as (octaves, ridge steps). Wide kernels suit nearly linear data.
@@ -13,6 +13,8 @@ const GRID: [(i32, i32); 9] =
     [(0, 0), (0, -2), (0, 2), (-2, 0), (-2, 2), (-3, -2), (-5, 0), (3, 0), (3, -3)];
 /// The hinge solves a system for each class, which is too slow for more than these.
 const MOST_HINGED_CLASSES: usize = 32;
+/// Class means are tried if the classes are no larger than this on average.
+const SMALL_CLASS: usize = 25;
 /// Up to this many samples a trial costs little, and past this many it costs seconds.
 const FEW: usize = 1200;
 const MANY: usize = 3000;
@@ -42,34 +44,56 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         contenders(trials)
     }
 
-    fn explore_recipe(&self, recipe: &Recipe, set: (&[usize], &Classes)) -> Result<Option<Trial>> {
+    /// The best read-out after `recipe`, and the best dictionary of class means if that may serve.
+    fn explore_recipe(&self, recipe: &Recipe, set: (&[usize], &Classes)) -> Result<Vec<Trial>> {
         let mut stage = Stage::new(self, recipe, set, 0, 1)?;
+        if self.is_scarce() {
+            // So few samples are best smoothed a little more than usual.
+            return Ok(Vec::from_iter(stage.best_of(&[Point { ridge: 1, ..Point::default() }])?));
+        }
         let is_last = set.0.len() == self.samples.ncols();
         // Image features have a known scale, and image recipes are many.
         let (starts, trials) = match self.settings.image {
-            _ if self.is_scarce() => (1, 0),
             Some(_) if recipe.features.is_some() => (2, 4),
             Some(_) => (4, 4),
             None => (GRID.len(), if is_last { 16 } else { 8 }),
         };
-        let grid = GRID.map(|(octaves, ridge)| Point { octaves, ridge, hinge: false });
-        let Some(start) = stage.best_of(&grid[..starts])? else { return Ok(None) };
+        let grid = GRID.map(|(octaves, ridge)| Point { octaves, ridge, model: Model::Ridge });
+        let Some(start) = stage.best_of(&grid[..starts])? else { return Ok(Vec::new()) };
         let plain = stage.climb(start, trials)?;
-
-        let may_hinge = self.settings.ridge.is_none()
-            && self.settings.image.is_none()
-            && self.is_exact_read_out
-            && self.classes.count() <= MOST_HINGED_CLASSES
-            && !self.is_scarce();
-        if !may_hinge {
-            return Ok(Some(plain));
+        if !self.is_exact_read_out || self.settings.ridge.is_some() {
+            return Ok(vec![plain]);
         }
+
+        let hinged = match self.settings.image {
+            None if self.classes.count() <= MOST_HINGED_CLASSES => {
+                self.better_hinge(&mut stage, &plain, trials / 2)?
+            }
+            _ => None,
+        };
+        let mut found = vec![hinged.unwrap_or(plain)];
+        if self.settings.rule.is_none()
+            && self.samples.ncols() <= SMALL_CLASS * self.classes.count()
+        {
+            let means = [0, 2].map(|octaves| Point { octaves, ridge: 0, model: Model::Means });
+            found.extend(stage.best_of(&means)?);
+        }
+        Ok(found)
+    }
+
+    /// A trial under the hinge that beats `plain`, from a climb that starts there.
+    fn better_hinge(
+        &self,
+        stage: &mut Stage<T, K>,
+        plain: &Trial,
+        trials: usize,
+    ) -> Result<Option<Trial>> {
         // On many samples the hinge is slow, so it must be clearly better.
         let bar = plain.loss * if self.samples.ncols() > FEW { 0.93 } else { 1.0 };
-        let same = Point { hinge: true, ..plain.point };
+        let same = Point { model: Model::Hinge, ..plain.point };
         let start = stage.best_of(&[same, Point { ridge: same.ridge - 2, ..same }])?;
-        let hinged = start.filter(|it| it.loss < 1.15 * bar).map(|it| stage.climb(it, trials / 2));
-        Ok(Some(hinged.transpose()?.filter(|it| it.loss < bar).unwrap_or(plain)))
+        let hinged = start.filter(|it| it.loss < 1.15 * bar).map(|it| stage.climb(it, trials));
+        Ok(hinged.transpose()?.filter(|it| it.loss < bar))
     }
 
     /// Tries the `earlier` contenders on the samples `members`, and climbs from the best.

@@ -7,7 +7,7 @@ use kernel_core::{DMatrix, Error, Kernel, Real, Result, dispatch, gram};
 use rayon::prelude::*;
 
 use super::recipe::{Prepared, Recipe};
-use super::{Job, Tunable};
+use super::{Job, Tunable, means};
 
 /// Kernel matrices up to this many octaves apart are derived from each other by squares and roots.
 const DERIVED_OCTAVES: i32 = 3;
@@ -26,7 +26,17 @@ pub(super) struct Point {
     pub(super) octaves: i32,
     /// The ridge is the default, quadrupled this many times.
     pub(super) ridge: i32,
-    pub(super) hinge: bool,
+    pub(super) model: Model,
+}
+
+/// The models that a kernel matrix gives leave-one-out scores for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Model {
+    #[default]
+    Ridge,
+    Hinge,
+    /// See [`means`].
+    Means,
 }
 
 /// A point that has been tried.
@@ -116,9 +126,10 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
     fn nearest_allowed(&self, point: Point) -> Point {
         // In single precision, a small ridge or a very flat kernel would amplify rounding.
         let (widest, least) = if T::EPSILON.wide() > 1e-10 { (4, -4) } else { (7, -9) };
+        let has_open_ridge = self.job.settings.ridge.is_none() && point.model != Model::Means;
         Point {
             octaves: if self.job.width_is_open { point.octaves.clamp(-20, widest) } else { 0 },
-            ridge: if self.job.settings.ridge.is_none() { point.ridge.clamp(least, 5) } else { 0 },
+            ridge: if has_open_ridge { point.ridge.clamp(least, 5) } else { 0 },
             ..point
         }
     }
@@ -129,14 +140,16 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
         let ridge = settings.ridge.unwrap_or(DEFAULT_RIDGE * 4.0_f64.powi(point.ridge));
         let penalty = ridge * mean_diagonal(&self.prepared.kernel, &self.prepared.samples);
         let gram = self.gram(point.octaves)?;
-        let solution = match point.hinge {
-            true => {
-                Solution::hinged(&gram, classes, penalty, MOST_VALIDATED, &self.job.heartbeat())
+        let read_out = ReadOut { ridge: Some(ridge), balance: settings.balance };
+        let fit = match point.model {
+            Model::Ridge => Solution::exact(gram, classes, penalty, MOST_VALIDATED)?
+                .calibrated(classes, read_out),
+            Model::Hinge => {
+                Solution::hinged(&gram, classes, penalty, MOST_VALIDATED, &self.job.heartbeat())?
+                    .calibrated(classes, read_out)
             }
-            false => Solution::exact(gram, classes, penalty, MOST_VALIDATED),
+            Model::Means => means::fit(&gram, classes, settings.balance),
         }?;
-        let fit = solution
-            .calibrated(classes, ReadOut { ridge: Some(ridge), balance: settings.balance })?;
 
         // Where the data cannot tell settings apart, the plainest win.
         let distance = f64::from(point.octaves.abs() + point.ridge.abs());

@@ -69,6 +69,18 @@ fn awkward_classes_do_about_as_well_as_nearest_centroid() {
 }
 
 #[test]
+fn class_means_take_over_from_the_read_out_on_many_small_classes() {
+    let (train, test) = (blobs(&[5; 150], 10, 1.3, 1), blobs(&[10; 150], 10, 1.3, 2));
+    let tuned = fit(&Auto::default(), &train);
+    assert_eq!((tuned.choices.rule, tuned.choices.atoms), (RuleKind::PerClass, 150));
+    let ridge = fit(&Auto { rule: Some(RuleKind::Ridge), ..Auto::default() }, &train);
+    assert!(accuracy(&tuned, &test) > accuracy(&ridge, &test));
+    let probabilities = tuned.predictor.probabilities(&test.0).unwrap();
+    let confidence = probabilities.column_iter().map(|it| it.max()).sum::<f64>() / 1500.0;
+    assert!((confidence - accuracy(&tuned, &test)).abs() < 0.06);
+}
+
+#[test]
 fn the_middle_ones_of_ordered_classes_are_found() {
     let bands = |count, seed| {
         let x = normal(6, count, seed);
@@ -84,7 +96,7 @@ fn the_middle_ones_of_ordered_classes_are_found() {
 
 #[test]
 fn balancing_finds_a_rare_class_and_leaves_probabilities_alone() {
-    let (train, test) = (blobs(&[500, 10], 5, 1.0, 1), blobs(&[500, 500], 5, 1.0, 2));
+    let (train, test) = (blobs(&[500, 10], 5, 1.8, 1), blobs(&[500, 500], 5, 1.8, 2));
     let [balanced, plain] =
         [true, false].map(|balance| fit(&Auto { balance, ..Auto::default() }, &train));
     let (with, without) = (accuracy(&balanced, &test), accuracy(&plain, &test));
