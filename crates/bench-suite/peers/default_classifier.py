@@ -122,7 +122,9 @@ def timed(model: Any, train: Data, test: Data) -> tuple[float, float]:
 def speed(_: argparse.Namespace) -> None:
     """The time to tune and fit on 2,000 samples, with every core for both."""
     header("Data", "Ours", "SVC search", "Ratio", "Our accuracy", "SVC's")
-    sets: dict[str, Data] = {"2 columns, 2 classes": datasets.make_moons(4000, noise=0.3, random_state=0)}
+    sets: dict[str, Data] = {
+        "2 columns, 2 classes": datasets.make_moons(4000, noise=0.3, random_state=0)
+    }
     for columns, classes in [(5, 3), (20, 2), (20, 5), (100, 10)]:
         sets[f"{columns} columns, {classes} classes"] = datasets.make_classification(
             4000, columns, n_informative=max(3, columns // 2), n_classes=classes, random_state=0
