@@ -10,7 +10,7 @@ from pathlib import Path
 import kernel_dict as kd
 import numpy as np
 
-ROUNDS = 7
+ROUNDS = 21
 
 
 def main(direct: str, folder: Path) -> None:
@@ -49,7 +49,7 @@ def main(direct: str, folder: Path) -> None:
                 call()
                 in_python.append(time.perf_counter() - start)
             base, ours = 1000 * min(in_rust), 1000 * min(in_python)
-            print(f"| `{name}` | {base:.2f} | {ours:.2f} | {ours / base:.2f} |", flush=True)
+            print(f"| {name} | {base:.2f} | {ours:.2f} | {ours / base:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

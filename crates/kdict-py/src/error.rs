@@ -18,7 +18,9 @@ pub fn refusal(mut error: Error) -> PyErr {
         std::mem::swap(row, column);
     }
     let hint = match error {
-        Error::Memory { .. } => " (see n_landmarks and max_memory)",
+        Error::Memory { alternative, .. } if alternative.contains("landmarks") => {
+            " (see n_landmarks and max_memory)"
+        }
         _ => "",
     };
     PyValueError::new_err(format!("{error}{hint}"))

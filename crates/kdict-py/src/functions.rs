@@ -8,6 +8,7 @@ use sparse_pursuit::{Pursuit, Selection};
 use crate::arrays::{Float, Object, Output, Rows, SparseRows, is_single};
 use crate::error::parse;
 use crate::kernel::{KernelName, OpenGamma};
+use crate::memory::check_result;
 use crate::params::Params;
 use crate::threads::run;
 
@@ -84,6 +85,7 @@ fn kernel_matrix_in<'py, T: Float>(
     let (py, x, y) = (x.py(), Rows::<T>::borrow(x)?, y.map(Rows::borrow).transpose()?);
     let (x, y) = (x.view()?, y.as_ref().map(Rows::view).transpose()?);
     let matrix = run(py, threads, || {
+        check_result::<T>(x.ncols(), y.unwrap_or(x).ncols())?;
         let kernel = params.kernel(x.nrows(), OpenGamma::ScikitLearn)?;
         match params.kernel {
             KernelName::Precomputed => {

@@ -8,6 +8,7 @@ mod describe;
 mod error;
 mod functions;
 mod kernel;
+mod memory;
 mod model;
 mod params;
 mod threads;

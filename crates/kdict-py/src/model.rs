@@ -10,6 +10,7 @@ use serde::Deserialize;
 use crate::arrays::{Float, Object, Output, Rows, SparseRows, is_single};
 use crate::describe::{ENTRY, describe};
 use crate::error::{file_error, parse};
+use crate::memory::check_result;
 use crate::params::Params;
 use crate::threads::{run, run_interruptibly};
 
@@ -138,7 +139,10 @@ fn apply<'py, T: Float>(
         "predict" => call(rows, threads, |x| pipeline.predict(&x)),
         "scores" => call(rows, threads, |x| pipeline.scores(&x)),
         "probabilities" => call(rows, threads, |x| pipeline.probabilities(&x)),
-        "transform" => call(rows, threads, |x| pipeline.transform(&x)),
+        "transform" => call(rows, threads, |x| {
+            check_result::<T>(x.ncols(), pipeline.model().outputs())?;
+            pipeline.transform(&x)
+        }),
         "encode" => call(rows, threads, |x| Ok(SparseRows::of_codes(&pipeline.encode(&x)?))),
         "inverse_transform" => call(rows, threads, |x| pipeline.inverse_transform(&x)),
         "reconstruction_errors" => call(rows, threads, |x| pipeline.reconstruction_errors(&x)),

@@ -1,18 +1,16 @@
 //! The estimators' parameters, as the crates' settings.
 
 use std::ops::RangeInclusive;
-use std::sync::LazyLock;
 
 use kdict::{KSvd, Nldd, Pool, ReadOut, Rule, Selection};
-use kdict_pipeline::{AnyKernel, Auto, Features, Kind, Method, RuleKind, Settings, memory_budget};
+use kdict_pipeline::{AnyKernel, Auto, Features, Kind, Method, RuleKind, Settings};
 use kernel_core::preprocess::Step;
 use kernel_core::{Band, Error, Landmarks, Result, Route, Wavelet, check};
 use mkpca::{KernelPca, Mkpca, Options};
 use serde::Deserialize;
 
 use crate::kernel::{KernelName, KernelParams, OpenGamma};
-
-static DEFAULT_BUDGET: LazyLock<u64> = LazyLock::new(memory_budget);
+use crate::memory::DEFAULT_BUDGET;
 
 /// Every estimator's parameters. Each gives all those that its kind reads, so the defaults that
 /// users see are in the Python signatures alone.

@@ -2,6 +2,7 @@
 
 import kernel_dict as kd
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -152,6 +153,17 @@ def test_settings_that_are_given_are_kept(iris):
 def test_bad_parameters_are_value_errors(estimator, message):
     with pytest.raises(ValueError, match=message):
         estimator.fit(POINTS, np.arange(60) % 2)
+
+
+@pytest.mark.parametrize("odd", [None, pd.NA, 1])
+def test_missing_or_mixed_labels_are_value_errors(odd):
+    with pytest.raises(ValueError, match="missing labels"):
+        kd.NLDDClassifier().fit(POINTS, np.array(["a", "b", odd] * 20, dtype=object))
+
+
+def test_nullable_integer_labels_stay_integers():
+    classifier = kd.NLDDClassifier().fit(POINTS, pd.Series([3, 5] * 30, dtype="Int64"))
+    assert_array_equal(classifier.classes_, np.array([3, 5]), strict=True)
 
 
 def test_a_failed_fit_leaves_no_model():

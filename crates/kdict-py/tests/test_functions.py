@@ -117,6 +117,7 @@ def test_precision_and_memory_order(function):
         (lambda: kernel_matrix(SIGNALS, kernel="chi2"), "non-negative"),
         (lambda: kernel_matrix(SIGNALS, kernel="precomputed"), "kernel"),
         (lambda: kernel_matrix(SIGNALS, kernel="poly", degree=1.5), "degree"),
+        (lambda: kernel_matrix(np.zeros((10**7, 1))), "batches"),
         (lambda: kernel_matrix(SIGNALS, gamma=0), "gamma"),
         (lambda: kernel_matrix(SIGNALS, sigma=1), "sigma"),
         (lambda: kernel_matrix(SIGNALS, kernel="wavelet", wavelet="db99"), "wavelet"),

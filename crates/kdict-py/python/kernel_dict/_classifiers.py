@@ -27,11 +27,15 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learns from the rows of X and a label for each."""
         samples = self._read_training(X, y)
-        targets = column_or_1d(y, warn=True)
-        assert_all_finite(targets, input_name="y")
-        check_classification_targets(targets)
+        targets = column_or_1d(np.asarray(y), warn=True)
         check_consistent_length(samples, targets)
-        self._fit(samples, *np.unique(targets, return_inverse=True))
+        try:
+            assert_all_finite(targets, input_name="y")
+            check_classification_targets(targets)
+            classes, labels = np.unique(targets, return_inverse=True)
+        except TypeError as error:
+            raise ValueError(f"y has missing labels, or labels of mixed types: {error}") from error
+        self._fit(samples, classes, labels)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
