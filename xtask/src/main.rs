@@ -1,5 +1,6 @@
 //! `cargo xtask`: gets the data and runs the experiments. Each subcommand is a module.
 
+mod compare;
 mod data;
 mod download;
 mod environment;
@@ -18,6 +19,8 @@ use std::process::ExitCode;
 enum Task {
     /// Run the papers' experiments and print their figures beside ours
     Reproduce(reproduce::Reproduce),
+    /// Time our methods beside scikit-learn, SPAMS and dictlearn
+    Compare(compare::Compare),
     /// Download data sets into the cache
     Fetch(fetch::Fetch),
     /// Build the Python package in an environment of its own, and test it
@@ -27,6 +30,7 @@ enum Task {
 fn main() -> ExitCode {
     let outcome = match Task::parse() {
         Task::Reproduce(task) => task.run(),
+        Task::Compare(task) => task.run(),
         Task::Fetch(task) => task.run(),
         Task::Python(task) => task.run(),
     };

@@ -7,6 +7,7 @@ import platform
 import re
 import sys
 import tempfile
+import warnings
 from importlib.metadata import version
 from pathlib import Path
 
@@ -68,6 +69,8 @@ def main() -> int:
     which.add_argument("--usps", type=Path, help="the folder of the USPS files")
     which.add_argument("--sweep", type=Path, help="run the sweep, with this `kdict` command")
     options = parser.parse_args()
+    # scikit-learn says so whenever a signal is itself an atom.
+    warnings.filterwarnings("ignore", "Orthogonal matching pursuit ended prematurely")
 
     results = []
     with tempfile.TemporaryDirectory() as scratch:
