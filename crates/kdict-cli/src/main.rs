@@ -2,6 +2,7 @@
 
 mod commands;
 mod confusion;
+mod doubts;
 mod flags;
 mod model;
 mod output;
@@ -17,7 +18,7 @@ use commands::{atoms, cv, eval, fit, info, learn, pca, predict, transform};
 
 /// Kernel dictionaries and kernel PCA on your own data.
 #[derive(Parser)]
-#[command(name = "kdict", version, after_help = EXAMPLES)]
+#[command(name = "kdict", version, max_term_width = 100, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,

@@ -8,6 +8,7 @@ use kdict_pipeline::{Pipeline, Precision};
 use kernel_core::kernel::TILE;
 use kernel_core::{DMatrix, Error};
 
+use crate::doubts::doubts;
 use crate::flags::{DataFlags, RunFlags};
 use crate::model::layout_of;
 use crate::terminal::Progress;
@@ -19,8 +20,11 @@ impl Number for f32 {}
 impl Number for f64 {}
 
 pub fn read_all(data: &DataFlags, options: &ReadOptions, run: &RunFlags) -> Result<Dataset> {
-    let _progress = run.progress("reading");
-    Ok(kdict_io::read(data.input(), options)?)
+    let progress = run.progress("reading");
+    let data = kdict_io::read(data.input(), options)?;
+    drop(progress);
+    doubts(&data).for_each(|doubt| run.note(doubt));
+    Ok(data)
 }
 
 /// Samples in a model's precision, with where they came from.

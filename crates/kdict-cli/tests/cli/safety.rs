@@ -100,6 +100,18 @@ fn labels_that_are_no_classes_are_refused() {
 }
 
 #[test]
+fn an_id_column_and_look_alike_labels_are_pointed_out() {
+    let desk = Desk::new();
+    let notes = |table: &str| {
+        desk.write("t.csv", table);
+        String::from_utf8(desk.command("fit t.csv -o m").output().unwrap().stderr).unwrap()
+    };
+    let doubtful = notes("Id,a,label\n1,0,cat\n2,0,Cat.\n3,1,dog\n");
+    assert!(doubtful.contains("--ignore \"Id\"") && doubtful.contains("\"Cat.\" and \"cat\""));
+    assert_eq!(notes("grid,id,label\n1,0,a\n2,0,A\n3,1,-11\n4,1,1.1\n"), "");
+}
+
+#[test]
 fn a_closed_pipe_ends_quietly() {
     let desk = Desk::with_model();
     desk.write("long.csv", table(0..20_000));

@@ -58,7 +58,7 @@ pub(super) fn fit<T: Real>(
         }
     };
     let pictures = match front.image_features {
-        Some(_) => pictures::nearest_images(&front, &model, samples)?,
+        Some(_) => pictures::nearest_images(&front, &model, samples, &labels)?,
         None => None,
     };
     let pipeline = Pipeline {

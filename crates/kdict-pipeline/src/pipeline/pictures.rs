@@ -1,6 +1,6 @@
 //! Atoms as points in the space of the samples.
 
-use kdict::Classifier;
+use kdict::{Classes, Classifier};
 use kernel_core::{
     Basis, Columns, DMatrix, Expansion, Kernel, Real, Result, View, check, preimages,
 };
@@ -43,26 +43,34 @@ pub(super) fn atoms<T: Real>(pipeline: &Pipeline<T>, limit: usize) -> Result<Ato
     Ok(Atoms { points: front.invert(points, directions)?, counts })
 }
 
-/// For the first atoms of each class, the image whose features make the least angle with it.
+/// For the first atoms of each class, the image of that class whose features make the least angle
+/// with them. `labels` is empty for a model without classes.
 pub(super) fn nearest_images<T: Real>(
     front: &Front<T>,
     model: &Model<T>,
     images: View<T>,
+    labels: &[usize],
 ) -> Result<Option<Atoms<T>>> {
     let Some(dictionary) = model.dictionary() else { return Ok(None) };
-    let classes = model.classifier().map_or(1, |classifier| classifier.labels().len());
-    let (chosen, counts) = leading_atoms(model, KEPT_IMAGES.div_ceil(classes));
-    let step = images.ncols().div_ceil(SEARCHED_IMAGES);
-    let candidates: Vec<usize> = (0..images.ncols()).step_by(step).collect();
-    let images = images.gather(&candidates);
-    let features = front.apply(images.whole(), true)?;
-    let (features, mut nearest) = (features.view(), Vec::new());
-    for block in select(dictionary.blocks(), &chosen)? {
-        let (responses, lengths) = (block.project(&features)?, block.basis().lengths(&features));
-        for row in responses.row_iter() {
-            let cosine = |at: usize| (row[at].abs() / lengths[at].max(T::SMALLEST)).wide();
-            let best = (0..candidates.len()).max_by(|&a, &b| cosine(a).total_cmp(&cosine(b)));
-            nearest.extend(best);
+    let classes = match labels {
+        [] => vec![(0..images.ncols()).collect()],
+        _ => Classes::new(labels, images.ncols())?.members,
+    };
+    let (chosen, counts) = leading_atoms(model, KEPT_IMAGES.div_ceil(classes.len()));
+    let (mut chosen, mut nearest) = (chosen.into_iter(), Vec::new());
+    for (members, &count) in classes.iter().zip(&counts) {
+        let step = members.len().div_ceil(SEARCHED_IMAGES.div_ceil(classes.len()));
+        let candidates: Vec<usize> = members.iter().copied().step_by(step).collect();
+        let own = images.gather(&candidates);
+        let features = front.apply(own.whole(), true)?;
+        for block in select(dictionary.blocks(), &chosen.by_ref().take(count).collect::<Vec<_>>())?
+        {
+            let lengths = block.basis().lengths(&features.view());
+            for row in block.project(&features.view())?.row_iter() {
+                let cosine = |at: usize| (row[at].abs() / lengths[at].max(T::SMALLEST)).wide();
+                let best = (0..candidates.len()).max_by(|&a, &b| cosine(a).total_cmp(&cosine(b)));
+                nearest.extend(best.map(|at| candidates[at]));
+            }
         }
     }
     Ok(Some(Atoms { points: images.gather(&nearest), counts }))
