@@ -1,5 +1,8 @@
 //! The pipeline from raw samples to labels, on generated data.
 
 mod auto;
+mod file;
 mod folds;
 mod image;
+mod kinds;
+mod pipeline;

@@ -1,0 +1,118 @@
+//! A small model of each kind. Between them they use every kernel and every stored part.
+
+use kdict::{KSvd, Nldd, ReadOut, Rule};
+use kdict_pipeline::{AnyKernel, Auto, ImageFeatures, Method, Pipeline, Precision, Settings};
+use kernel_core::preprocess::Step;
+use kernel_core::{
+    ChiSquared, DMatrix, Gaussian, Intersection, Landmarks, Laplacian, Linear, Morlet, Polynomial,
+    Precomputed, Route, Silent, Wavelet, cross_gram,
+};
+use mkpca::{KernelPca, Mkpca};
+use serde_json::{Value, json};
+
+pub const NAMES: [&str; 3] = ["007", "=cat", "naïve"];
+const TRAINING: usize = 24;
+
+pub struct Case {
+    pub name: &'static str,
+    pub settings: Settings,
+    features: usize,
+}
+
+pub fn cases() -> Vec<Case> {
+    let gaussian = AnyKernel::default;
+    let nldd = |kernel| Nldd::new(kernel).atoms_per_class(3).sparsity(2);
+    let ksvd = |kernel| KSvd::new(kernel).atoms(3).sparsity(2);
+    let pca = |kernel| KernelPca::new(kernel).components(2);
+    let landmarks = Route::Landmarks(Landmarks::new(8));
+    let whiten = Step::Pca { components: 2, whiten: true, centre: true };
+    let case = |name, features, steps: &[Step], method| {
+        let settings = Settings { steps: steps.to_vec(), ..Settings::new(method) };
+        Case { name, settings, features }
+    };
+    let on_images = Auto { cell: Some(3), ..Auto::new(gaussian()).image(3, 3) };
+    let mut oriented = case("nldd-oriented", 9, &[], Method::Nldd(nldd(Linear.into())));
+    oriented.settings.image_features = ImageFeatures::new(3, 3, 3).ok();
+    let joint = nldd(Polynomial::new(2).into()).rule(Rule::Joint { eta: 0.5 });
+    let ridge = nldd(Laplacian::default().into()).rule(Rule::Ridge(ReadOut::default()));
+    let per_class = ksvd(ChiSquared::default().into()).rule(Rule::PerClass);
+    let mkpca = Mkpca::new(Wavelet::daubechies(2).unwrap()).levels(0..=1).components(2);
+    vec![
+        case("auto", 3, &[], Method::Auto(Auto::new(gaussian()))),
+        case("auto-images", 9, &[], Method::Auto(on_images)),
+        case(
+            "auto-landmarks",
+            3,
+            &[],
+            Method::Auto(Auto { route: landmarks, ..Auto::new(gaussian()) }),
+        ),
+        case("auto-precomputed", 3, &[], Method::Auto(Auto::new(Precomputed.into()))),
+        case("nldd", 3, &[Step::UnitLength], Method::Nldd(joint)),
+        case("nldd-ridge", 3, &[Step::Standardise], Method::Nldd(ridge)),
+        oriented,
+        case("ksvd-classifier", 3, &[], Method::KSvdClassifier(per_class)),
+        case("dictionary", 3, &[], Method::Dictionary(ksvd(Intersection.into()))),
+        case("dictionary-linear", 3, &[], Method::Dictionary(ksvd(Linear.into()))),
+        case("kernel-pca", 3, &[whiten], Method::KernelPca(pca(gaussian()))),
+        case("kernel-pca-linear", 3, &[], Method::KernelPca(pca(Linear.into()))),
+        case("kernel-pca-precomputed", 3, &[], Method::KernelPca(pca(Precomputed.into()))),
+        case(
+            "kernel-pca-landmarks",
+            3,
+            &[],
+            Method::KernelPca(pca(Morlet::default().into()).route(landmarks)),
+        ),
+        case("mkpca", 4, &[], Method::Mkpca(mkpca.clone())),
+        case("mkpca-sparse", 1, &[], Method::Mkpca(mkpca)),
+    ]
+}
+
+/// Positive points in three classes that take turns.
+pub fn points(features: usize, samples: std::ops::Range<usize>) -> DMatrix<f64> {
+    DMatrix::from_fn(features, samples.len(), |feature, column| {
+        let sample = samples.start + column;
+        let noise = ((sample * sample * 7 + feature * (sample + 5) * 13) as f64).sin();
+        1.0 + f64::from(feature % 3 == sample % 3) + 0.3 * noise
+    })
+}
+
+impl Case {
+    fn samples<T: Precision>(&self, samples: std::ops::Range<usize>) -> DMatrix<T> {
+        let mut values = points(self.features, samples);
+        if self.name.ends_with("precomputed") {
+            let known = points(self.features, 0..TRAINING);
+            values = cross_gram(&Gaussian::with_width(2.0), &known, &values).unwrap();
+        }
+        values.map(T::of)
+    }
+
+    pub fn unseen<T: Precision>(&self) -> DMatrix<T> {
+        self.samples(TRAINING..TRAINING + 3)
+    }
+
+    pub fn fit<T: Precision>(&self) -> Pipeline<T> {
+        let samples = self.samples::<T>(0..TRAINING);
+        let labels: Vec<usize> = (0..TRAINING).map(|sample| sample % 3).collect();
+        let fitted = match self.settings.method.kind().is_classifier() {
+            true => self.settings.fit_classifier(&samples, &labels, &NAMES, &Silent),
+            false => self.settings.fit(&samples, &Silent),
+        };
+        let mut fitted = fitted.unwrap_or_else(|error| panic!("{}: {error}", self.name));
+        fitted.metadata.extra.insert("note".into(), json!({"case": self.name}));
+        fitted
+    }
+}
+
+/// Everything that a model can say about `samples`.
+pub fn outputs<T: Precision>(model: &Pipeline<T>, samples: &DMatrix<T>) -> Value {
+    let wide = |values: &[T]| values.iter().map(|value| value.wide()).collect::<Vec<_>>();
+    let flat = |matrix: DMatrix<T>| wide(matrix.as_slice());
+    let name = |class: usize| &model.classes()[class];
+    json!({
+        "labels": model.predict(samples).ok().map(|it| it.into_iter().map(name).collect::<Vec<_>>()),
+        "scores": model.scores(samples).ok().map(flat),
+        "probabilities": model.probabilities(samples).ok().map(flat),
+        "transform": model.transform(samples).ok().map(flat),
+        "errors": model.reconstruction_errors(samples).ok().map(|errors| wide(&errors)),
+    })
+}
