@@ -38,3 +38,7 @@ pub use pipeline::{
     AnyPipeline, Atoms, Image, Kind, Metadata, Method, Model, Pipeline, Precision, Settings,
 };
 pub use predictor::Predictor;
+
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
