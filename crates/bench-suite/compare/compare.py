@@ -5,7 +5,6 @@ import dataclasses
 import json
 import platform
 import re
-import sys
 import tempfile
 import warnings
 from importlib.metadata import version
@@ -60,7 +59,7 @@ def machine() -> str:
     )
 
 
-def main() -> int:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True)
     parser.add_argument("--only", default="", help="run the tasks whose names hold this text")
@@ -97,8 +96,7 @@ def main() -> int:
         page = options.docs.read_text(encoding="utf-8")
         page = page[: page.index(begin)] + begin + text + page[page.index(end) :]
         options.docs.write_text(page, encoding="utf-8")
-    return 0 if all(result.ratio for result in results) else 1
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

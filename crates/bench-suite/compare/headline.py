@@ -40,7 +40,11 @@ def races(folder: Path) -> Iterator[Race]:
     yield tasks.kernel_ksvd(task, x, y, 20, n_components=300, n_nonzero_coefs=5, max_iter=5)
     nldd = tasks.nldd("NLDD fit, Table 1 protocol", x[few], y[few], test, 10)
     yield replace(nldd, products=nldd_products())
-    yield tasks.predict("Predicting the 2,007 test images", (x, y), test, 2007, 0.0, 4)
+    task = "Predicting the 2,007 test images"
+    images = {"image_shape": (16, 16), "n_landmarks": 1000}
+    yield tasks.predict(f"{task}, features and 1,000 landmarks", (x, y), test, 2007, 0, 4, **images)
+    # The sampling error of 2,007 images is half a point.
+    yield tasks.predict(f"{task}, pixels", (x, y), test, 2007, 0.5)
     yield tasks.mkpca("MKPCA, 5,000 points in the plane, four levels", points, range(-2, 2), 50)
 
 

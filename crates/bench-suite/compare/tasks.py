@@ -182,6 +182,7 @@ def predict(
     count: int,
     margin: float,
     target: float | None = None,
+    **settings: Any,
 ) -> Race:
     """Times the first `count` test samples, and scores all of them."""
 
@@ -192,7 +193,7 @@ def predict(
             lambda: model.fit(*training),
         )
 
-    ours = side(kd.KernelDictionaryClassifier(random_state=0))
+    ours = side(kd.KernelDictionaryClassifier(random_state=0, **settings))
     return Race(
         task, "scikit-learn", ours, {"SVC, C=10": side(SVC(C=10))}, as_accurate(margin), target
     )

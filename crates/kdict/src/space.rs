@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use kernel_core::linalg::{multiply_tile, product, symmetric_product, transpose_into, zeros};
+use kernel_core::linalg::{
+    multiply_tile, product, symmetric_product, transpose_into, transposed, zeros,
+};
 use kernel_core::simd::{add_combination, dot, length, scale};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, ViewMut};
+use rayon::prelude::*;
 
 /// The training signals.
 #[derive(Clone, Copy)]
@@ -14,6 +17,9 @@ pub(crate) enum Space<'a, T: Real> {
     /// The signals themselves. An atom's coordinates are the atom.
     Explicit(View<'a, T>),
 }
+
+/// Weights, each with the index of the vector that it multiplies.
+type Terms<T> = [(T, usize)];
 
 /// Vectors of a [`Space`], a column each.
 #[derive(Clone)]
@@ -65,16 +71,6 @@ impl<T: Real> Atoms<T> {
             own.col_mut(atom).copy_from_slice(other.col(0));
         }
     }
-
-    /// Adds Σ weight · `source`\[atom\] to the first of these.
-    pub(crate) fn add(&mut self, source: &Self, terms: impl Iterator<Item = (T, usize)> + Clone) {
-        let duals = self.duals.as_mut().zip(source.duals.as_ref());
-        for (own, source) in [(&mut self.coordinates, &source.coordinates)].into_iter().chain(duals)
-        {
-            let terms = terms.clone().map(|(weight, atom)| (weight, source.col(atom)));
-            add_combination(own.col_mut(0), terms);
-        }
-    }
 }
 
 impl<T: Real> Space<'_, T> {
@@ -123,23 +119,40 @@ impl<T: Real> Space<'_, T> {
 
     /// Overwrites an atom with a signal of this `length`, scaled to unit length.
     pub(crate) fn adopt(&self, atoms: &mut Atoms<T>, atom: usize, signal: usize, length: T) {
-        self.combine(atoms, atom, [(length.recip(), signal)].into_iter());
+        let mut fresh = self.zeros(1);
+        self.combine(&[(length.recip(), signal)], (atoms, &[]), &mut fresh);
+        atoms.set(atom, &fresh);
     }
 
-    /// Overwrites an atom with Σ weight · signal.
+    /// Writes Σ weight · signal + Σ weight · atom to the first of `out`.
     pub(crate) fn combine(
         &self,
-        atoms: &mut Atoms<T>,
-        atom: usize,
-        terms: impl Iterator<Item = (T, usize)> + Clone,
+        signals: &Terms<T>,
+        (atoms, terms): (&Atoms<T>, &Terms<T>),
+        out: &mut Atoms<T>,
     ) {
-        let columns = terms.clone().map(|(weight, signal)| (weight, self.matrix().col(signal)));
-        let coordinates = atoms.coordinates.col_mut(atom);
+        let (matrix, coordinates) = (self.matrix(), out.coordinates.col_mut(0));
+        let of_signals = signals.iter().map(|&(weight, signal)| (weight, matrix.col(signal)));
         coordinates.fill(T::ZERO);
-        let Some(duals) = &mut atoms.duals else { return add_combination(coordinates, columns) };
-        terms.for_each(|(weight, signal)| coordinates[signal] += weight);
-        duals.col_mut(atom).fill(T::ZERO);
-        add_combination(duals.col_mut(atom), columns);
+        add_combination(coordinates, terms.iter().map(|&(it, at)| (it, atoms.coordinates.col(at))));
+        let Some(dual) = &mut out.duals else { return add_combination(coordinates, of_signals) };
+        signals.iter().for_each(|&(weight, signal)| coordinates[signal] += weight);
+
+        // Ka is the same combination of the columns of K and B, unless K alone has fewer.
+        let columns: Vec<(T, &[T])> = if signals.len() + terms.len() < coordinates.len() {
+            of_signals.chain(terms.iter().map(|&(it, at)| (it, atoms.duals().col(at)))).collect()
+        } else {
+            coordinates.iter().enumerate().map(|(at, &weight)| (weight, matrix.col(at))).collect()
+        };
+        // Many long columns come from main memory, so threads each take a band of their rows.
+        let band = ((1 << 17) / columns.len().max(1)).max(512).next_multiple_of(16);
+        dual.as_mut_slice().par_chunks_mut(band).enumerate().for_each(|(index, dual)| {
+            dual.fill(T::ZERO);
+            add_combination(
+                dual,
+                columns.iter().map(|&(weight, it)| (weight, &it[index * band..])),
+            );
+        });
     }
 
     /// Writes the inner products of the signals from `first` on with the first of `atoms`.
@@ -153,13 +166,14 @@ impl<T: Real> Space<'_, T> {
         }
     }
 
-    /// The atoms' inner products with some signals, a column per signal, on this thread.
-    pub(crate) fn correlate(&self, atoms: &Atoms<T>, signals: Range<usize>, mut out: ViewMut<T>) {
-        match self {
-            Self::Kernel(_) => transpose_into(&mut out, &atoms.duals().rows_range(signals)),
-            Self::Explicit(samples) => {
-                let samples = samples.columns_range(signals);
-                multiply_tile(&mut out, false, atoms.coordinates.t(), &samples);
+    /// What writes the atoms' inner products with some signals, a column per signal.
+    pub(crate) fn correlator(&self, atoms: &Atoms<T>) -> impl Fn(Range<usize>, ViewMut<T>) + Sync {
+        // As rows, the atoms multiply faster.
+        let rows = self.is_explicit().then(|| transposed(&atoms.coordinates));
+        move |signals, mut out| match &rows {
+            None => transpose_into(&mut out, &atoms.duals().rows_range(signals)),
+            Some(rows) => {
+                multiply_tile(&mut out, false, rows, &self.matrix().columns_range(signals))
             }
         }
     }

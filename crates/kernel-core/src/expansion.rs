@@ -1,9 +1,11 @@
 //! Vectors in feature space, as combinations of samples.
 
+use std::ops::Range;
+
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use crate::kernel::{TILE, tile_ranges};
+use crate::kernel::{TILE, Tiles, tile_ranges};
 use crate::linalg::{multiply_tile, product, zeros};
 use crate::{Basis, Columns, ColumnsMut, Kernel, Real, Result, View, ViewMut, check};
 
@@ -68,20 +70,47 @@ impl<T: Real, K: Kernel<T>> Expansion<T, K> {
         Ok(out)
     }
 
-    /// [`project`](Self::project) on this thread, for about a [`TILE`] of
-    /// [checked](Basis::check) samples.
-    pub fn project_batch(&self, samples: View<T>, mut out: ViewMut<T>) {
-        let (known, columns) = (self.basis.samples().ncols(), samples.ncols());
-        let tiles = self.basis.tiles(samples);
+    /// [`project`](Self::project) for about a [`TILE`] of [checked](Basis::check) samples.
+    pub fn project_batch(&self, samples: View<T>, out: ViewMut<T>) {
+        self.project_part(&self.basis.tiles(samples), 0..self.basis.samples().ncols(), out);
+    }
+
+    /// The share of the basis samples `part`: their own rows, or their terms of every row.
+    fn project_part(&self, tiles: &Tiles<T>, part: Range<usize>, mut out: ViewMut<T>) {
+        /// Fewer multiplications than this are not worth a second thread.
+        const THREADED_WORK: usize = 1 << 20;
+        let (features, columns) = (self.basis.samples().nrows(), out.ncols());
+        // A short batch is a call's only one, or its last, so other threads have nothing to do.
+        if columns < TILE && part.len() > TILE && part.len() * features * columns > THREADED_WORK {
+            let half = part.len().div_ceil(TILE) / 2 * TILE;
+            let (first, second) = (part.start..part.start + half, part.start + half..part.end);
+            let both = |a, b| {
+                rayon::join(
+                    || self.project_part(tiles, first, a),
+                    || self.project_part(tiles, second, b),
+                )
+            };
+            if self.coefficients.is_none() {
+                let (top, bottom) = out.rows_range_pair_mut(..half, half..);
+                both(top, bottom);
+            } else {
+                let mut more = zeros(out.nrows(), columns);
+                both(out.whole_mut(), more.whole_mut());
+                out += more;
+            }
+            return;
+        }
+        let within = |rows: &Range<usize>| part.start + rows.start..part.start + rows.end;
         let Some(coefficients) = &self.coefficients else {
-            return tile_ranges(known)
-                .for_each(|rows| tiles(rows.clone(), 0..columns, out.rows_range_mut(rows)));
+            return tile_ranges(part.len())
+                .for_each(|rows| tiles(within(&rows), 0..columns, out.rows_range_mut(rows)));
         };
-        let mut tile = zeros(known.min(TILE), columns);
-        for rows in tile_ranges(known) {
+        let mut tile = zeros(part.len().min(TILE), columns);
+        for rows in tile_ranges(part.len()) {
             let mut tile = tile.rows_mut(0, rows.len());
-            tiles(rows.clone(), 0..columns, tile.whole_mut());
-            multiply_tile(&mut out, rows.start > 0, coefficients.rows_range(rows).t(), &tile);
+            tiles(within(&rows), 0..columns, tile.whole_mut());
+            let coefficients = coefficients.rows_range(within(&rows));
+            multiply_tile(&mut out, rows.start > 0, coefficients.t(), &tile);
         }
     }
 

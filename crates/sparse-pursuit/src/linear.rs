@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use kernel_core::kernel::TILE;
-use kernel_core::linalg::{multiply_tile, symmetric_product, transposed, zeros};
+use kernel_core::linalg::{Cholesky, multiply_tile, symmetric_product, transposed, zeros};
 use kernel_core::simd::{add_combination, length};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Real, Result, View, check};
 use rayon::prelude::*;
 
-use crate::{AtomGram, Code, JointCode, Pursuit};
+use crate::{AtomGram, Code, JointCode, Pursuit, Selection};
 
 impl Pursuit {
     /// The OMP code of each column of `signals`, in threaded batches.
@@ -58,21 +58,30 @@ impl Pursuit {
         let per_batch = (TILE * groups.len() / signals.ncols()).max(1);
         let batches = groups.par_chunks(per_batch).map(|groups| {
             let (start, end) = (groups[0].start, groups[groups.len() - 1].end);
-            let mut correlations = zeros(atoms.ncols(), end - start);
-            let mut lengths = vec![T::ZERO; end - start];
-            dictionary.describe(signals.columns_range(start..end), &mut correlations, &mut lengths);
-            let code_group = |group: &Range<usize>| {
-                let local = group.start - start..group.end - start;
-                let correlations = correlations.columns_range(local.clone());
-                let mut code = self.somp_gram(&dictionary.gram, &correlations, &lengths[local])?;
+            let batch = signals.columns_range(start..end);
+            let mut codes = match groups {
+                [_] if let Some(code) = dictionary.somp_through_scatter(self, batch)? => vec![code],
+                _ => {
+                    let (correlations, lengths) = dictionary.described(batch);
+                    let code = |group: &Range<usize>| {
+                        let own = group.start - start..group.end - start;
+                        self.somp_gram(
+                            &dictionary.gram,
+                            &correlations.columns_range(own.clone()),
+                            &lengths[own],
+                        )
+                    };
+                    groups.iter().map(code).collect::<Result<_>>()?
+                }
+            };
+            for (code, group) in codes.iter_mut().zip(groups) {
                 for (row, residual) in code.residuals.iter_mut().enumerate() {
                     let weights = code.weights.row(row);
                     let terms = weights.iter().copied().zip(code.atoms.iter().copied());
                     refine(residual, signals.col(group.start + row), atoms, terms);
                 }
-                Ok(code)
-            };
-            groups.iter().map(code_group).collect::<Result<Vec<_>>>()
+            }
+            Ok(codes)
         });
         Ok(batches.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
@@ -92,30 +101,70 @@ fn ranges(sizes: &[usize], signals: usize) -> Result<Vec<Range<usize>>> {
     Ok(ranges)
 }
 
-struct Prepared<T: Real> {
+struct Prepared<'a, T: Real> {
     gram: AtomGram<T>,
-    /// The atoms as rows, which multiply faster.
-    rows: DMatrix<T>,
+    atoms: View<'a, T>,
+    /// The atoms as rows, which multiply faster, if there are enough signals to repay that.
+    rows: Option<DMatrix<T>>,
 }
 
-impl<T: Real> Prepared<T> {
-    fn new(pursuit: &Pursuit, atoms: View<T>, signals: View<T>, pursuits: usize) -> Result<Self> {
+impl<'a, T: Real> Prepared<'a, T> {
+    fn new(
+        pursuit: &Pursuit,
+        atoms: View<'a, T>,
+        signals: View<T>,
+        pursuits: usize,
+    ) -> Result<Self> {
         check::matrix("atoms", &atoms)?;
         check::matrix("signals", &signals)?;
         check::size("values per signal", atoms.nrows(), signals.nrows())?;
-        let rows = transposed(&atoms);
+        let rows = (signals.ncols() > TILE).then(|| transposed(&atoms));
         let steps = pursuit.max_atoms.unwrap_or(atoms.nrows()).min(atoms.ncols());
         // A column on its own costs about sixteen times its share of the whole matrix.
         let gram = if pursuits * steps * 16 < atoms.ncols() {
             AtomGram::on_demand(atoms)
         } else {
-            AtomGram::new(&symmetric_product(&rows, &atoms))?
+            AtomGram::new(&symmetric_product(rows.as_ref().map_or(atoms.t(), Into::into), &atoms))?
         };
-        Ok(Self { gram, rows })
+        Ok(Self { gram, atoms, rows })
+    }
+
+    /// The residual rule sees signals only through XXᵀ = LLᵀ. So for a long group the few columns of
+    /// L choose the atoms, and the signals then meet those alone.
+    fn somp_through_scatter(
+        &self,
+        pursuit: &Pursuit,
+        signals: View<T>,
+    ) -> Result<Option<JointCode<T>>> {
+        if pursuit.selection != Selection::Residual || signals.ncols() < 4 * signals.nrows() {
+            return Ok(None);
+        }
+        let Ok(root) = Cholesky::new(symmetric_product(&signals, signals.t())) else {
+            return Ok(None);
+        };
+        let (correlations, lengths) = self.described(root.lower().whole());
+        let chosen = pursuit.somp_gram(&self.gram, &correlations, &lengths)?.atoms;
+        if chosen.is_empty() {
+            return Ok(None);
+        }
+        let few = self.atoms.gather(&chosen);
+        let few = Prepared::new(pursuit, few.whole(), signals, 1)?;
+        let (correlations, lengths) = few.described(signals);
+        let mut code = pursuit.somp_gram(&few.gram, &correlations, &lengths)?;
+        code.atoms.iter_mut().for_each(|atom| *atom = chosen[*atom]);
+        Ok(Some(code))
+    }
+
+    fn described(&self, signals: View<T>) -> (DMatrix<T>, Vec<T>) {
+        let mut correlations = zeros(self.atoms.ncols(), signals.ncols());
+        let mut lengths = vec![T::ZERO; signals.ncols()];
+        self.describe(signals, &mut correlations, &mut lengths);
+        (correlations, lengths)
     }
 
     fn describe(&self, signals: View<T>, correlations: &mut impl ColumnsMut<T>, lengths: &mut [T]) {
-        multiply_tile(correlations, false, &self.rows, &signals);
+        let rows = self.rows.as_ref().map_or(self.atoms.t(), Into::into);
+        multiply_tile(correlations, false, rows, &signals);
         for (index, own) in lengths.iter_mut().enumerate() {
             *own = length(signals.col(index));
         }

@@ -15,11 +15,12 @@ pub(super) fn iterate<T: Real>(
     atoms: &mut Atoms<T>,
     pursuit: Pursuit,
 ) -> Result<f64> {
-    let gram = AtomGram::new(&atoms.gram())?;
+    let (gram, correlate) = (AtomGram::new(&atoms.gram())?, space.correlator(atoms));
     let mut codes = pursuit.omp_gram(&gram, space.signals(), &|signals, correlations, own| {
         own.copy_from_slice(&lengths[signals.clone()]);
-        space.correlate(atoms, signals, correlations);
+        correlate(signals, correlations);
     })?;
+    drop(correlate);
 
     let moved = match space {
         Space::Explicit(signals) => {

@@ -103,7 +103,7 @@ impl<'a, T: Real> Candidates<'a, T> {
 
             let gram = AtomGram::new(&atoms.gram())?;
             let mut correlations = zeros(atoms.count(), signals.len());
-            space.correlate(atoms, 0..signals.len(), correlations.whole_mut());
+            space.correlator(atoms)(0..signals.len(), correlations.whole_mut());
             let describe = |own: &Range<usize>| ClassSignals {
                 correlations: correlations.columns_range(own.clone()),
                 lengths: &self.lengths[signals.clone()][own.clone()],

@@ -71,12 +71,14 @@ impl<T: Real> CodingError<T> for Factored<'_, '_, T> {
                 };
             }
         }
-        let signals = uses.iter().flat_map(|&(index, place)| {
-            self.groups[index].row(place).iter().copied().zip(self.groups[index].first..)
-        });
-        self.space.combine(out, 0, signals);
+        let mut signals = Vec::new();
+        for &(index, place) in uses {
+            let group = &self.groups[index];
+            signals.extend(group.row(place).iter().copied().zip(group.first..));
+        }
         let minus = |&other: &usize| (-self.values[other].unwrap_or_default(), other);
-        out.add(atoms, self.neighbours.iter().map(minus));
+        let others: Vec<_> = self.neighbours.iter().map(minus).collect();
+        self.space.combine(&signals, (atoms, &others), out);
     }
 
     /// XᵀKa − Γᵀ(AᵀKa), over the neighbours.

@@ -11,7 +11,7 @@ use crate::space::Atoms;
 
 /// The codes Γ and their error X − AΓ. Eₖ is that error without atom k's part, on the signals that
 /// use the atom, and γ is the atom's row of weights.
-pub(crate) trait CodingError<T: Real> {
+pub(crate) trait CodingError<T: Real>: Send {
     /// Writes Eₖγ to `out`.
     fn times_weights(&mut self, atom: usize, atoms: &Atoms<T>, out: &mut Atoms<T>);
 
@@ -26,14 +26,17 @@ pub(crate) fn update_atoms<T: Real>(
     mut error: impl CodingError<T>,
 ) -> Vec<usize> {
     let mut moved = Vec::new();
-    for atom in 0..atoms.count() {
-        let mut fresh = atoms.gather(&[atom]);
-        error.times_weights(atom, atoms, &mut fresh);
-        if fresh.normalise() {
-            error.refit_weights(atom, atoms, &fresh);
-            atoms.set(atom, &fresh);
-            moved.push(atom);
+    // The steps are short, so they run inside the pool, where sharing one wakes no thread.
+    rayon::scope(|_| {
+        for atom in 0..atoms.count() {
+            let mut fresh = atoms.gather(&[atom]);
+            error.times_weights(atom, atoms, &mut fresh);
+            if fresh.normalise() {
+                error.refit_weights(atom, atoms, &fresh);
+                atoms.set(atom, &fresh);
+                moved.push(atom);
+            }
         }
-    }
+    });
     moved
 }

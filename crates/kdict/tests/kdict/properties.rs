@@ -135,6 +135,16 @@ fn one_thread_and_two_agree() {
 }
 
 #[test]
+fn stored_residuals_in_shares_equal_the_kernel_form() {
+    let (x, _) = blobs(130, &[450, 451], 0.8, 1);
+    let linear = KSvd::new(Linear).atoms(8).sparsity(5).iterations(3).fit(&x).unwrap();
+    let kernel = KSvd::new(Polynomial::new(1)).atoms(8).sparsity(5).iterations(3).fit(&x).unwrap();
+    let responses = [linear.dictionary().responses(&x), kernel.dictionary().responses(&x)];
+    let [linear, kernel] = responses.map(Result::unwrap);
+    assert!((linear - kernel).amax() < 1e-9);
+}
+
+#[test]
 fn a_long_fit_keeps_its_atoms_at_unit_length() {
     // A smooth kernel in the plane is all but singular, which is where rounding builds up.
     let (x, _) = blobs(2, &[150, 150], 0.8, 1);

@@ -1,7 +1,7 @@
 //! The Gaussian kernel's tiles through a matrix product: ‖x − y‖² = ‖x‖² + ‖y‖² − 2xᵀy.
 //!
-//! That difference cancels far from the origin. So samples are centred first, and the few pairs
-//! that are close together and still far from the centre are evaluated directly.
+//! That difference cancels far from the origin. So such samples are centred first, and the few
+//! pairs that are close together and still far from the centre are evaluated directly.
 
 use std::ops::Range;
 
@@ -14,7 +14,8 @@ use crate::{Columns, ColumnsMut, Real, View, ViewMut, dispatch};
 
 pub(super) struct Centred<T: Real> {
     kernel: Gaussian,
-    centre: Vec<T>,
+    /// `None` if the samples are near enough to the origin as they are.
+    centre: Option<Vec<T>>,
     panels: Panels<T>,
     squared_lengths: Vec<T>,
     /// Kept only if some sample is far enough out to need direct evaluation.
@@ -26,23 +27,26 @@ pub(super) fn mean_squared_distance<T: Real>(samples: View<T>) -> f64 {
     if samples.is_empty() {
         return 0.0;
     }
-    let (_, squared_lengths) = centre(&samples, &mean_column(&samples));
-    2.0 * squared_lengths.iter().map(|length| length.wide()).sum::<f64>() / samples.ncols() as f64
+    let (mean, mut offset) = (mean_column(&samples), vec![T::ZERO; samples.nrows()]);
+    let squared = |index| {
+        subtract(samples.col(index), &mean, &mut offset);
+        dot(&offset, &offset).wide()
+    };
+    2.0 * (0..samples.ncols()).map(squared).sum::<f64>() / samples.ncols() as f64
 }
 
-/// The samples less `centre`, and their squared lengths.
-fn centre<T: Real>(samples: &View<T>, centre: &[T]) -> (DMatrix<T>, Vec<T>) {
+fn subtract<T: Real>(sample: &[T], centre: &[T], out: &mut [T]) {
+    out.iter_mut().zip(sample).zip(centre).for_each(|((out, &own), &centre)| *out = own - centre);
+}
+
+fn centred<T: Real>(samples: View<T>, centre: &[T]) -> DMatrix<T> {
     let mut centred = zeros(samples.nrows(), samples.ncols());
-    let squared_lengths = (0..samples.ncols())
-        .map(|index| {
-            let column = centred.col_mut(index);
-            for ((out, &value), &centre) in column.iter_mut().zip(samples.col(index)).zip(centre) {
-                *out = value - centre;
-            }
-            dot(column, column)
-        })
-        .collect();
-    (centred, squared_lengths)
+    (0..samples.ncols()).for_each(|at| subtract(samples.col(at), centre, centred.col_mut(at)));
+    centred
+}
+
+fn squared_lengths<T: Real>(samples: View<T>) -> Vec<T> {
+    (0..samples.ncols()).map(|index| dot(samples.col(index), samples.col(index))).collect()
 }
 
 /// The squared length past which rounding in the product would cost a fifth of the digits.
@@ -52,11 +56,21 @@ fn far<T: Real>(kernel: &Gaussian) -> T {
 
 impl<T: Real> Centred<T> {
     pub(super) fn new(kernel: Gaussian, samples: View<T>) -> Self {
-        let mean = mean_column(&samples);
-        let (centred, squared_lengths) = centre(&samples, &mean);
-        let far = far::<T>(&kernel);
-        let samples = squared_lengths.iter().any(|&length| length > far).then(|| samples.copied());
-        Self { kernel, centre: mean, panels: Panels::new(&centred), squared_lengths, samples }
+        let mut lengths = squared_lengths(samples);
+        let beyond = |lengths: &[T], bound: T| lengths.iter().any(|&length| length > bound);
+        // Within this, the product loses no more than four bits.
+        let near = T::of(8.0 / kernel.gamma());
+        let centre = beyond(&lengths, near).then(|| mean_column(&samples));
+        let panels = match &centre {
+            None => Panels::new(&samples),
+            Some(centre) => {
+                let centred = centred(samples, centre);
+                lengths = squared_lengths(centred.whole());
+                Panels::new(&centred)
+            }
+        };
+        let samples = beyond(&lengths, far(&kernel)).then(|| samples.copied());
+        Self { kernel, centre, panels, squared_lengths: lengths, samples }
     }
 
     /// Evaluates directly each pair whose sample is far out, unless its value is negligible even
@@ -83,10 +97,12 @@ impl<T: Real> Centred<T> {
 
 impl<T: Real> Prepared<T> for Centred<T> {
     fn against<'a>(&'a self, others: View<'a, T>) -> Tiles<'a, T> {
-        let (centred, other_lengths) = centre(&others, &self.centre);
+        let moved = self.centre.as_ref().map(|centre| centred(others, centre));
+        let other_lengths = squared_lengths(moved.as_ref().map_or(others, Columns::whole));
         let gamma = T::of(self.kernel.gamma());
         Box::new(move |rows, columns, mut out: ViewMut<T>| {
-            self.panels.products(&rows, centred.columns_range(columns.clone()), &mut out);
+            let moved = moved.as_ref().map_or(others, Columns::whole);
+            self.panels.products(&rows, moved.columns_range(columns.clone()), &mut out);
             let lengths = &self.squared_lengths[rows.clone()];
             let careful = self.samples.is_some();
             dispatch!(|_simd| for (place, other) in columns.enumerate() {

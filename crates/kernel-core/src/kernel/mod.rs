@@ -102,8 +102,8 @@ pub trait Prepared<T: Real>: Send + Sync {
     fn against<'a>(&'a self, others: View<'a, T>) -> Tiles<'a, T>;
 }
 
-/// `tiles(rows, columns, out)` overwrites `out` with k(prepared\[rows\], others\[columns\]), on the
-/// calling thread. `rows` is one of [`tile_ranges`] over the prepared samples.
+/// `tiles(rows, columns, out)` overwrites `out` with k(prepared\[rows\], others\[columns\]).
+/// `rows` is one of [`tile_ranges`] over the prepared samples.
 pub type Tiles<'a, T> = Box<dyn Fn(Range<usize>, Range<usize>, ViewMut<T>) + Sync + 'a>;
 
 /// `0..count` in pieces of [`TILE`].

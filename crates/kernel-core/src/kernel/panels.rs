@@ -6,7 +6,7 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 
 use super::TILE;
-use crate::linalg::{multiply_tile, transpose_into, zeros};
+use crate::linalg::{multiply, multiply_tile, transpose_into, zeros};
 use crate::simd::{Pack, Simd};
 use crate::{Columns, ColumnsMut, Real, View, ViewMut, dispatch};
 
@@ -57,7 +57,13 @@ impl<T: Real> Panels<T> {
 
     /// `out` = the inner products of the samples `rows` with `others`.
     pub fn products(&self, rows: &Range<usize>, others: View<T>, out: &mut ViewMut<T>) {
-        multiply_tile(out, false, &self.panel(rows).rows(0, rows.len()), &others);
+        let panel = self.panel(rows);
+        // A lone panel leaves no tiles for threads to share, so its product is split instead.
+        if self.values.ncols() == self.features {
+            multiply(out, &panel.rows(0, rows.len()), &others);
+        } else {
+            multiply_tile(out, false, &panel.rows(0, rows.len()), &others);
+        }
     }
 
     /// `out` = the sums of `F` over the coordinates of the samples `rows` and `others`.

@@ -2,7 +2,7 @@
 
 use nalgebra::DMatrix;
 
-use crate::{Columns, ColumnsMut, Real};
+use crate::{Columns, ColumnsMut, Real, dispatch};
 
 /// A matrix of zeros whose memory is not touched until it is used.
 pub fn zeros<T: Real>(rows: usize, columns: usize) -> DMatrix<T> {
@@ -77,10 +77,10 @@ pub fn mirror_lower<T: Real>(matrix: &mut impl ColumnsMut<T>) {
 pub fn mean_column<T: Real>(matrix: &impl Columns<T>) -> Vec<T> {
     let (first, count) = (matrix.col(0), matrix.whole().ncols());
     let mut offsets = vec![0.0; first.len()];
-    for index in 1..count {
+    dispatch!(|_simd| for index in 1..count {
         for ((offset, value), first) in offsets.iter_mut().zip(matrix.col(index)).zip(first) {
             *offset += value.wide() - first.wide();
         }
-    }
+    });
     first.iter().zip(offsets).map(|(first, sum)| T::of(first.wide() + sum / count as f64)).collect()
 }

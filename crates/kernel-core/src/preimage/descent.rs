@@ -42,8 +42,9 @@ impl Smooth {
         targets: &DMatrix<T>,
         starts: [DMatrix<T>; 3],
     ) -> DMatrix<T> {
+        // A rough descent shows which start wins, and only that one is polished.
         let [(mut best, mut least), others @ ..] =
-            starts.map(|start| self.descend(basis, targets, start));
+            starts.map(|start| self.descend(basis, targets, start, T::of(1e-4)));
         for (points, costs) in others {
             for (index, cost) in costs.into_iter().enumerate() {
                 // Rounding alone must not decide between two equally good points.
@@ -53,14 +54,16 @@ impl Smooth {
                 }
             }
         }
-        best
+        self.descend(basis, targets, best, T::EPSILON.powf(T::of(0.85))).0
     }
 
+    /// Steps until a step's square is under `precision` times the kernel's squared reach.
     fn descend<T: Real, K: Kernel<T>>(
         self,
         basis: &Basis<T, K>,
         targets: &DMatrix<T>,
         mut points: DMatrix<T>,
+        precision: T,
     ) -> (DMatrix<T>, Vec<T>) {
         let mut active: Vec<usize> = (0..points.ncols()).collect();
         let mut rates = vec![T::ONE; active.len()];
@@ -68,8 +71,7 @@ impl Smooth {
         for _ in 0..MOST_STEPS {
             active.retain(|&index| {
                 let squared_step = dot(steps.col(index), steps.col(index)) * rates[index].powi(2);
-                let tolerance =
-                    self.squared_reach(points.col(index)) * T::EPSILON.powf(T::of(0.85));
+                let tolerance = self.squared_reach(points.col(index)) * precision;
                 squared_step.is_finite() && squared_step > tolerance
             });
             if active.is_empty() {

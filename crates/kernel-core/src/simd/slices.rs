@@ -60,33 +60,56 @@ pub fn scale<T: Real>(values: &mut [T], factor: T) {
     });
 }
 
-/// `sum += factor * term`.
+/// `sum += factor * term`, over the length of the shorter slice.
 pub fn add_scaled<T: Real>(sum: &mut [T], factor: T, term: &[T]) {
-    dispatch!(|_simd| for (sum, &term) in sum.iter_mut().zip(term) {
-        *sum += factor * term;
-    });
+    let len = sum.len().min(term.len());
+    add_terms(&mut sum[..len], [(factor, term)]);
 }
 
 /// `sum += Σ factor * term`, four terms to a pass over `sum`. No term may be shorter than `sum`.
 pub fn add_combination<'a, T: Real>(sum: &mut [T], terms: impl IntoIterator<Item = (T, &'a [T])>) {
     let mut group = [(T::ZERO, &[][..]); 4];
     let mut filled = 0;
-    for term in terms {
+    terms.into_iter().for_each(|term| {
         group[filled] = term;
         filled = (filled + 1) % group.len();
         if filled == 0 {
-            add_four(sum, group);
+            add_terms(sum, group);
         }
-    }
-    for &(factor, term) in &group[..filled] {
-        add_scaled(sum, factor, term);
+    });
+    match group[..filled] {
+        [a] => add_terms(sum, [a]),
+        [a, b] => add_terms(sum, [a, b]),
+        [a, b, c] => add_terms(sum, [a, b, c]),
+        _ => {}
     }
 }
 
-fn add_four<T: Real>(sum: &mut [T], [(p, a), (q, b), (r, c), (s, d)]: [(T, &[T]); 4]) {
-    dispatch!(|_simd| {
-        for ((((sum, &a), &b), &c), &d) in sum.iter_mut().zip(a).zip(b).zip(c).zip(d) {
-            *sum += (p * a + q * b) + (r * c + s * d);
+fn add_terms<T: Real, const N: usize>(sum: &mut [T], terms: [(T, &[T]); N]) {
+    dispatch!(|simd| add_terms_with(simd, sum, terms));
+}
+
+#[inline(always)]
+fn add_terms_with<T: Real, S: Simd, const N: usize>(simd: S, sum: &mut [T], terms: [(T, &[T]); N]) {
+    let (lanes, len) = (Pack::<T, S>::LEN, sum.len());
+    let (mut factors, mut slices) = ([Pack::splat(simd, T::ZERO); N], [&[][..]; N]);
+    for k in 0..N {
+        (factors[k], slices[k]) = (Pack::splat(simd, terms[k].0), &terms[k].1[..len]);
+    }
+    let mut at = 0;
+    while len - at >= lanes {
+        let mut pack = Pack::load(simd, &sum[at..]);
+        for k in 0..N {
+            pack = Pack::load(simd, &slices[k][at..]).mul_add(factors[k], pack);
         }
-    });
+        pack.store(&mut sum[at..]);
+        at += lanes;
+    }
+    if at < len {
+        let mut pack = Pack::load_some(simd, &sum[at..]);
+        for k in 0..N {
+            pack = Pack::load_some(simd, &slices[k][at..]).mul_add(factors[k], pack);
+        }
+        pack.store_some(&mut sum[at..]);
+    }
 }

@@ -187,3 +187,17 @@ fn bad_input_is_refused_by_name() {
         assert!(found.contains(wanted), "{found}");
     }
 }
+
+#[test]
+fn an_expansion_projects_batches_of_any_length() {
+    let (x, weights) = (uniform(300, 900, 1), uniform(900, 5, 2));
+    let basis = Basis::new(&Gaussian::default(), x).unwrap();
+    for count in [1, 40, 400] {
+        let others = uniform(300, count, 3);
+        let cross = basis.cross(&others);
+        let plain = Expansion::new(basis.clone(), None).unwrap();
+        assert!((plain.project(&others).unwrap() - &cross).amax() < 1e-14);
+        let combined = plain.combined(weights.clone()).unwrap();
+        assert!((combined.project(&others).unwrap() - weights.transpose() * cross).amax() < 1e-12);
+    }
+}

@@ -1,8 +1,12 @@
 //! Components from the scatter of dense features, summed a block of samples at a time.
 
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use kernel_core::linalg::{mean_column, mirror_lower, multiply_add_lower, zeros};
 use kernel_core::simd::add_scaled;
 use kernel_core::{Columns, ColumnsMut, DMatrix, Expansion, Kernel, Landmarks, Real, Result, View};
+use rayon::prelude::*;
 
 use super::spectrum::{Spectrum, trace};
 use super::{Job, Solution};
@@ -11,6 +15,18 @@ use crate::axes::{Axes, project_centred, subtract_from_columns, top_rows};
 
 /// The number of samples whose features are held at once.
 pub(super) const BLOCK: usize = 1536;
+/// With up to `SMALL` features, the samples are summed in `SHARES` parts side by side.
+const SMALL: usize = 256;
+const SHARES: usize = 4;
+
+/// The numbers held while summing the scatter of `size` features.
+pub(super) fn workspace(size: usize) -> usize {
+    shares(size) * size * (size + 2 * BLOCK)
+}
+
+fn shares(size: usize) -> usize {
+    if size <= SMALL { SHARES } else { 1 }
+}
 
 /// Ordinary PCA of at least as many samples as features.
 pub(super) fn solve_linear<T: Real, K>(job: &Job<T>) -> Result<Solution<T, K>> {
@@ -61,29 +77,69 @@ fn blocks<'a, T: Real>(samples: &'a View<T>) -> impl Iterator<Item = (usize, Vie
 }
 
 /// The mean of the samples' `size` features, and their scatter about it.
-///
-/// Each block is centred on its own mean and then merged (Chan, Golub and LeVeque), so that nothing
-/// cancels, in whatever order the samples come.
 fn moments<T: Real>(
     job: &Job<T>,
     size: usize,
-    features: impl Fn(View<T>) -> DMatrix<T>,
+    features: impl Fn(View<T>) -> DMatrix<T> + Sync,
 ) -> Result<(Vec<T>, DMatrix<T>)> {
-    let (mut mean, mut scatter) = (vec![0.0; size], zeros(size, size));
-    for (seen, block) in blocks(&job.samples) {
-        job.observer.report("covariance", seen, job.samples.ncols())?;
-        let mut block = features(block);
-        let own = mean_column(&block);
-        let share = block.ncols() as f64 / (seen + block.ncols()) as f64;
-        let step: Vec<f64> = own.iter().zip(&mean).map(|(own, mean)| own.wide() - mean).collect();
-        add_scaled(&mut mean, share, &step);
-        // Centring off the block's mean by this much adds the merge's rank-one term to the product.
-        let lever = (1.0 - share).sqrt();
-        let centre: Vec<T> =
-            own.iter().zip(&step).map(|(own, step)| T::of(own.wide() - lever * step)).collect();
-        subtract_from_columns(&mut block, &centre);
-        multiply_add_lower(&mut scatter, T::ONE, &block, block.t());
+    let (count, seen) = (job.samples.ncols(), AtomicUsize::new(0));
+    // Threads share a large product well, and small ones only by taking samples each.
+    let share = count.div_ceil(shares(size)).max(BLOCK);
+    let sum_share = |index: usize| {
+        let samples = job.samples.columns_range(index * share..count.min((index + 1) * share));
+        let mut moments = Moments::new(size);
+        for (_, block) in blocks(&samples) {
+            job.observer.report("covariance", seen.fetch_add(block.ncols(), Relaxed), count)?;
+            moments.add_block(features(block));
+        }
+        Ok(moments)
+    };
+    let shares = (0..count.div_ceil(share)).into_par_iter().map(sum_share);
+    let mut shares = shares.collect::<Result<Vec<_>>>()?;
+    let mut all = shares.remove(0);
+    shares.into_iter().for_each(|share| all.merge(share));
+    mirror_lower(&mut all.scatter);
+    Ok((all.mean.into_iter().map(T::of).collect(), all.scatter))
+}
+
+/// Each part is centred on its own mean and then merged (Chan, Golub and LeVeque), so that nothing
+/// cancels, in whatever order the samples come.
+struct Moments<T: Real> {
+    count: usize,
+    mean: Vec<f64>,
+    /// The lower triangle.
+    scatter: DMatrix<T>,
+}
+
+impl<T: Real> Moments<T> {
+    fn new(size: usize) -> Self {
+        Self { count: 0, mean: vec![0.0; size], scatter: zeros(size, size) }
     }
-    mirror_lower(&mut scatter);
-    Ok((mean.into_iter().map(T::of).collect(), scatter))
+
+    /// Takes in the `mean` of `count` more samples. Returns the vector whose outer product, times
+    /// `count`, the move adds to the scatter.
+    fn move_mean(&mut self, mean: impl Iterator<Item = f64>, count: usize) -> Vec<f64> {
+        self.count += count;
+        let share = count as f64 / self.count as f64;
+        let step: Vec<f64> = mean.zip(&self.mean).map(|(other, own)| other - own).collect();
+        add_scaled(&mut self.mean, share, &step);
+        step.iter().map(|step| step * (1.0 - share).sqrt()).collect()
+    }
+
+    fn add_block(&mut self, mut block: DMatrix<T>) {
+        let own = mean_column(&block);
+        let lever = self.move_mean(own.iter().map(|it| it.wide()), block.ncols());
+        // Centring off the block's mean by the lever puts its term in the product.
+        let centre: Vec<T> =
+            own.iter().zip(lever).map(|(own, it)| T::of(own.wide() - it)).collect();
+        subtract_from_columns(&mut block, &centre);
+        multiply_add_lower(&mut self.scatter, T::ONE, &block, block.t());
+    }
+
+    fn merge(&mut self, other: Self) {
+        let lever = self.move_mean(other.mean.into_iter(), other.count);
+        let lever = DMatrix::from_iterator(lever.len(), 1, lever.into_iter().map(T::of));
+        multiply_add_lower(&mut self.scatter, T::count(other.count), &lever, lever.t());
+        self.scatter += other.scatter;
+    }
 }

@@ -73,7 +73,7 @@ fn bytes_needed<T: Real>(
         _ => 3,
     };
     let held = |samples: usize| copies as f64 * features as f64 * samples as f64;
-    let covariance = |side: usize| (side * (side + 2 * covariance::BLOCK)) as f64 + solver(side);
+    let covariance = |side: usize| covariance::workspace(side) as f64 + solver(side);
     let scores = |side: usize| (components.min(side) + 1) as f64 * count as f64;
     let numbers = match landmarks {
         Some(side) => {

@@ -86,6 +86,14 @@ proptest! {
     }
 
     #[test]
+    fn somp_on_a_long_group_follows_its_definition(rank in 8..14_usize, rule in selections(), seed: u64) {
+        let (atoms, signals) = (noise(12, 30, seed), noise(12, rank, !seed) * noise(rank, 70, seed / 2));
+        let code = Pursuit::atoms(5).selection(rule).somp(&atoms, &signals).unwrap();
+        prop_assert_eq!(&code.atoms, &plain_somp(&atoms, &signals, 5, rule));
+        prop_assert!((project(&atoms, &code.atoms, &signals)[0].transpose() - &code.weights).amax() < 1e-10);
+    }
+
+    #[test]
     fn omp_recovers_codes_within_the_coherence_bound(rule in selections(), seed: u64) {
         let mut atoms = noise(600, 40, seed);
         atoms.column_iter_mut().for_each(|mut atom| { atom.normalize_mut(); });
