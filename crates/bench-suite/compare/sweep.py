@@ -132,7 +132,7 @@ def files(command: Path, scratch: Path) -> Iterator[Race]:
     def score(model: Any) -> float:
         return accuracy(model.predict(pd.read_csv(table)))
 
-    arguments = [command, "predict", ours, table]
+    arguments: list[str | Path] = [command, "predict", ours, table]
     yield Race(
         "`kdict predict` on a CSV file of 50,000 x 37",
         "scikit-learn",
@@ -177,12 +177,12 @@ def threads_and_growth() -> Iterator[Race]:
             n_jobs=jobs, **images
         ).fit(x[:n], y[:n]),
     }
-    others: dict[str, Callable[[int, int], Any]] = {
-        f"Gram matrix, {kernel}, 2,000 x 64": lambda _, jobs, kernel=kernel: kd.kernel_matrix(
-            x[:2000], kernel=kernel, n_jobs=jobs
-        )
-        for kernel in ("intersection", "wavelet", "morlet")
-    }
+
+    def gram(kernel: str) -> Callable[[int, int], Any]:
+        return lambda _, jobs: kd.kernel_matrix(x[:2000], kernel=kernel, n_jobs=jobs)
+
+    kernels = ("intersection", "wavelet", "morlet")
+    others = {f"Gram matrix, {kernel}, 2,000 x 64": gram(kernel) for kernel in kernels}
     others["Kernel K-SVD, 3,000 x 64"] = lambda _, jobs: kd.KernelKSVD(max_iter=3, n_jobs=jobs).fit(
         x[:3000]
     )

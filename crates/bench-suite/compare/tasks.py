@@ -44,7 +44,7 @@ def usual_gamma(x: Array) -> float:
 
 
 def gram(task: str, x: Array, kernel: str = "rbf", target: float | None = None) -> Race:
-    settings = {} if kernel == "linear" else {"gamma": usual_gamma(x)}
+    settings: dict[str, Any] = {} if kernel == "linear" else {"gamma": usual_gamma(x)}
 
     def sampled(matrix: Array) -> Array:
         return matrix[:: len(x) // 50].copy()

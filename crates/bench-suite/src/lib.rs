@@ -33,3 +33,7 @@ pub use protocol::{Draw, Protocol};
 pub use report::{Figure, Section};
 pub use row::{Row, Trial};
 pub use samples::{Samples, Split};
+
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

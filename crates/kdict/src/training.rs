@@ -1,10 +1,10 @@
 //! The settings and the first step that K-SVD and NLDD share.
 
 use kernel_core::random::{shuffled, stream};
-use kernel_core::{DEFAULT_MEMORY, Real, Result, Route, check};
+use kernel_core::{DEFAULT_MEMORY, Error, Real, Result, Route, check};
 use sparse_pursuit::Selection;
 
-use crate::Rule;
+use crate::{Classes, Rule};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Training {
@@ -39,6 +39,23 @@ impl Training {
         check::at_least_one("the number of iterations", self.iterations)?;
         check::at_least_one("the sparsity", self.sparsity.unwrap_or(1))?;
         self.rule.as_ref().map_or(Ok(()), Rule::validate)
+    }
+
+    /// Refuses, before any training, a joint rule whose matrix of all atoms would pass the budget.
+    pub(crate) fn check_rule<T>(&self, classes: &Classes) -> Result<()> {
+        let sizes = classes.sizes();
+        let atoms: u64 = sizes.iter().map(|&size| size.min(self.atoms) as u64).sum();
+        // The model holds it as it is, and as pursuit reads it.
+        let (needed, budget) = (2 * atoms * atoms * size_of::<T>() as u64, self.memory);
+        match self.rule.unwrap_or_else(|| Rule::for_sizes(&sizes)) {
+            Rule::Joint { .. } if needed > budget => Err(Error::Memory {
+                what: format!("the joint rule on {atoms} atoms"),
+                needed,
+                budget,
+                alternative: "use fewer atoms, the per-class rule or a larger budget",
+            }),
+            _ => Ok(()),
+        }
     }
 
     /// The sparsity that was set, or else a tenth of `atoms`, as in the paper. That is kept to 30,

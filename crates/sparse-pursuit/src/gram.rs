@@ -38,7 +38,7 @@ impl<T: Real> AtomGram<T> {
         Ok(Self { source: Source::Stored(unit), factors })
     }
 
-    /// For so few pursuits that most of the matrix would never be read.
+    /// For a matrix that is too large to store, or that would hardly be read.
     pub(crate) fn on_demand(atoms: View<T>) -> Self {
         let mut unit = atoms.copied();
         let factors = (0..unit.ncols()).map(|atom| {

@@ -10,6 +10,9 @@ use rayon::prelude::*;
 
 use crate::{AtomGram, Code, JointCode, Pursuit, Selection};
 
+/// The Gram matrix of more atoms than this would take gigabytes.
+const MOST_STORED: usize = 1 << 14;
+
 impl Pursuit {
     /// The OMP code of each column of `signals`, in threaded batches.
     pub fn omp<T: Real>(
@@ -121,7 +124,7 @@ impl<'a, T: Real> Prepared<'a, T> {
         let rows = (signals.ncols() > TILE).then(|| transposed(&atoms));
         let steps = pursuit.max_atoms.unwrap_or(atoms.nrows()).min(atoms.ncols());
         // A column on its own costs about sixteen times its share of the whole matrix.
-        let gram = if pursuits * steps * 16 < atoms.ncols() {
+        let gram = if pursuits * steps * 16 < atoms.ncols() || atoms.ncols() > MOST_STORED {
             AtomGram::on_demand(atoms)
         } else {
             AtomGram::new(&symmetric_product(rows.as_ref().map_or(atoms.t(), Into::into), &atoms))?

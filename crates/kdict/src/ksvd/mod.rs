@@ -133,6 +133,7 @@ impl<K> KSvd<K> {
         let samples = samples.whole();
         let kernel = Basis::fit_kernel(&self.kernel, &samples)?;
         let classes = Classes::new(labels, samples.ncols())?;
+        self.training.check_rule::<T>(&classes)?;
         let largest = classes.sizes().into_iter().max().unwrap_or(0);
         let pursuit = self.pursuit(&kernel, (samples.nrows(), largest));
         let steps = self.training.iterations.saturating_mul(classes.count());

@@ -115,6 +115,7 @@ impl<K> Nldd<K> {
         check::non_negative("the coherence weight", self.coherence)?;
         let kernel = Basis::fit_kernel(&self.kernel, samples)?;
         let classes = Classes::new(labels, samples.whole().ncols())?;
+        training.check_rule::<T>(&classes)?;
 
         // Step 1, on the samples sorted by class.
         let sizes = classes.sizes();

@@ -122,6 +122,7 @@ fn bad_input_is_refused_by_name() {
         (nldd().atoms_per_class(0).fit(&x, &labels).err(), "atoms is 0"),
         (nldd().fisher(-1.0).fit(&x, &labels).err(), "Fisher weight is -1"),
         (nldd().rule(Rule::Joint { eta: f64::NAN }).fit(&x, &labels).err(), "eta is NaN"),
+        (ksvd().memory(1000).fit_classes(&x, &labels).err(), "the joint rule on 8 atoms"),
         (ksvd().sparsity(0).fit(&x).err(), "sparsity is 0"),
         (ksvd().iterations(0).fit(&x).err(), "iterations is 0"),
         (ksvd().start(vec![8]).fit(&x).err(), "starting sample is 8"),
