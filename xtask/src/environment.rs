@@ -74,7 +74,12 @@ impl Environment {
 
     /// Where Cargo puts the release build of a workspace binary.
     pub fn release_binary(&self, name: &str) -> PathBuf {
-        self.target.join("release").join(name).with_extension(env::consts::EXE_EXTENSION)
+        self.binary("release", name)
+    }
+
+    /// Where Cargo puts a workspace binary, by the folder of its profile.
+    pub fn binary(&self, profile: &str, name: &str) -> PathBuf {
+        self.target.join(profile).join(name).with_extension(env::consts::EXE_EXTENSION)
     }
 
     fn pip_install(&self) -> Command {

@@ -19,23 +19,23 @@ impl Python {
     pub fn run(self) -> Result<()> {
         let environment = Environment::prepare("python", format!("{PACKAGE}/requirements.txt"))?;
         environment.install_package()?;
-        let mut build = shell::cargo();
-        build.args(["build", "--release"]);
-
         if self.overhead {
-            shell::run(build.args(["-p", "kdict-py", "--example", "direct"]))?;
+            let build = ["build", "--release", "-p", "kdict-py", "--example", "direct"];
+            shell::run(shell::cargo().args(build))?;
             let mut script = environment.python();
             script.arg(format!("{PACKAGE}/benchmark/overhead.py"));
             return shell::run(script.arg(environment.release_binary("examples/direct")));
         }
 
-        shell::run(environment.module("ruff").arg("check"))?;
-        shell::run(environment.module("ruff").args(["format", "--check"]))?;
-        shell::run(&mut environment.module("mypy"))?;
-        // The tests pass models to and from the command.
-        shell::run(build.args(["-p", "kdict-cli"]))?;
+        // The tests pass models to and from the command. Asked for in this way, it has the features
+        // that `cargo test --workspace` gives it, and so is not compiled a second time.
+        shell::run(shell::cargo().args(["test", "--workspace", "--no-run", "--test", "cli"]))?;
         let mut pytest = environment.module("pytest");
         pytest.current_dir(shell::root().join(PACKAGE)).args(self.pytest);
-        shell::run(pytest.env("KDICT", environment.release_binary("kdict")))
+        shell::run(pytest.env("KDICT", environment.binary("debug", "kdict")))?;
+
+        shell::run(environment.module("ruff").arg("check"))?;
+        shell::run(environment.module("ruff").args(["format", "--check"]))?;
+        shell::run(&mut environment.module("mypy"))
     }
 }
