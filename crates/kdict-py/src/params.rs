@@ -119,6 +119,8 @@ impl Params {
         if !last.is_empty() {
             steps.get_or_insert_default().extend(last);
         }
+        // A residual rule reads k(x, x), which a precomputed matrix lacks, so it must be asked for.
+        let needs_ridge = self.kernel == KernelName::Precomputed && self.n_nonzero_coefs.is_none();
         Auto {
             kernel,
             image: self.image_shape,
@@ -128,7 +130,7 @@ impl Params {
             atoms_per_class: self.n_components,
             sparsity: self.n_nonzero_coefs,
             ridge: self.ridge,
-            rule: self.rule,
+            rule: self.rule.or(needs_ridge.then_some(RuleKind::Ridge)),
             balance: self.balance,
             route: options.route,
             memory: options.memory,

@@ -25,7 +25,6 @@ def expected_failures(estimator):
         return {}
     return {
         "check_positive_only_tag_during_fit": "its shifted kernel matrix is indefinite",
-        "check_estimators_dtypes": "its truncated kernel matrix is indefinite",
         "check_decision_proba_consistency": "it passes samples in place of their kernel matrix",
     }
 
