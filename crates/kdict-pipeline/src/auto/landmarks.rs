@@ -35,7 +35,9 @@ pub(super) fn bytes<T>(count: usize, samples: usize, widest: usize, classes: usi
     // The candidates and a block of samples each exist in several layouts at once.
     let copies = (6 * count + 4 * Moments::BLOCK.min(samples)) * widest * size_of::<T>();
     // Orders and classes take a few numbers for each sample.
-    pilot.max(drawing).max(fitting) + copies as u64 + 64 * samples as u64
+    let held = pilot.max(drawing).max(fitting) + copies as u64 + 64 * samples as u64;
+    // The allocator keeps some of what earlier stages have freed.
+    held + held / 5
 }
 
 fn candidates(count: usize) -> usize {
