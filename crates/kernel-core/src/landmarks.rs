@@ -5,10 +5,10 @@ use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
 use crate::linalg::{Cholesky, multiply_add, symmetric_product, transposed, zeros};
-use crate::random::{Stream, shuffled, stream};
+use crate::random::{Stream, shuffled, stream, weighted_draw};
 use crate::simd::{add_scaled, dot, scale};
 use crate::{
-    Basis, Columns, ColumnsMut, Error, Expansion, Kernel, Observer, Real, Result, View, check, gram,
+    Basis, Columns, ColumnsMut, Error, Expansion, Kernel, Observer, Real, Result, check, gram,
 };
 
 /// Pivots are proposed this many at a time, so that the work is in matrix products.
@@ -140,16 +140,10 @@ impl<'a, T: Real, K: Kernel<T>> PartialCholesky<'a, T, K> {
         Self { candidates, pivots: Vec::new(), factor, distances, floors }
     }
 
-    /// Distinct candidates, drawn in proportion to their distances by an exponential race.
+    /// Distinct candidates, drawn in proportion to their distances.
     fn propose(&self, random: &mut Stream) -> Vec<usize> {
-        let mut race: Vec<(f64, usize)> = (0..self.distances.len())
-            .filter(|&index| self.distances[index] > self.floors[index])
-            .map(|index| {
-                (-(1.0 - random.random::<f64>()).ln() / self.distances[index].wide(), index)
-            })
-            .collect();
-        race.sort_by(|a, b| a.0.total_cmp(&b.0));
-        race.into_iter().take(BLOCK).map(|(_, index)| index).collect()
+        let open = (0..self.distances.len()).filter(|&at| self.distances[at] > self.floors[at]);
+        weighted_draw(open.map(|at| (at, self.distances[at].wide())), BLOCK, random)
     }
 
     /// Adds the proposals that [`thin`](Self::thin) keeps as pivots.
@@ -209,7 +203,6 @@ impl<'a, T: Real, K: Kernel<T>> PartialCholesky<'a, T, K> {
             }
             kept.push(place);
         }
-        let block: View<T> = block.whole();
         let lower = DMatrix::from_fn(kept.len(), kept.len(), |i, j| block[(kept[i], kept[j])]);
         (kept, Cholesky::from_lower(lower))
     }

@@ -6,11 +6,10 @@
 use kdict::readout::{DEFAULT_RIDGE, Fit, MOST_VALIDATED, Moments, mean_diagonal, widened};
 use kdict::{Classes, Dictionary, ReadOut};
 use kernel_core::preprocess::{Preprocessor, Step};
-use kernel_core::random::stream;
+use kernel_core::random::{stream, weighted_draw};
 use kernel_core::{
     Basis, Columns, DMatrix, Expansion, Kernel, Landmarks, Real, Result, Route, Sampler,
 };
-use rand::RngExt;
 
 use super::sample::ranked;
 use super::stage::Trial;
@@ -159,12 +158,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Blocks<'_, T, K> {
 
         // Easy samples keep some chance, since their regions must be covered too.
         let floor = 0.1 * misses.iter().sum::<f64>() / misses.len() as f64 + f64::EPSILON;
-        let mut random = stream(self.job.settings.seed, 2);
-        let finish = |(&sample, miss): (&usize, f64)| {
-            (-(1.0 - random.random::<f64>()).ln() / (miss + floor), sample)
-        };
-        let mut race: Vec<(f64, usize)> = pool.iter().zip(misses).map(finish).collect();
-        race.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Ok(race.into_iter().take(candidates(count)).map(|(_, sample)| sample).collect())
+        let weighted = pool.iter().zip(misses).map(|(&sample, miss)| (sample, miss + floor));
+        Ok(weighted_draw(weighted, candidates(count), &mut stream(self.job.settings.seed, 2)))
     }
 }
