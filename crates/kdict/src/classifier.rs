@@ -110,8 +110,7 @@ impl<T: Real, K: Kernel<T>> Classifier<T, K> {
         if let Some(weights) = &parts.weights {
             check::size("rows of weights", dictionary.count(), weights.nrows())?;
             check::size("columns of weights", labels.len(), weights.ncols())?;
-            let blocks = dictionary.blocks();
-            for (block, atoms) in blocks.iter().zip(ranges(blocks.iter().map(Expansion::count))) {
+            for (block, atoms) in dictionary.blocks().iter().zip(dictionary.ranges()) {
                 read_out.push(block.combined(weights.rows_range(atoms).copied())?);
             }
         }

@@ -113,14 +113,15 @@ impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
         self.blocks[0].basis().lengths(&samples)
     }
 
-    /// [`responses`](Self::responses) for one batch of checked samples, on this thread.
+    /// [`responses`](Self::responses) for one batch of checked samples.
     pub(crate) fn respond(&self, samples: View<T>, mut out: ViewMut<T>) {
         for (block, atoms) in self.blocks.iter().zip(self.ranges()) {
             block.project_batch(samples, out.rows_range_mut(atoms));
         }
     }
 
-    fn ranges(&self) -> Vec<Range<usize>> {
+    /// Each block's atoms.
+    pub(crate) fn ranges(&self) -> Vec<Range<usize>> {
         ranges(self.blocks.iter().map(Expansion::count))
     }
 }
