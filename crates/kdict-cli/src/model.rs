@@ -47,7 +47,9 @@ pub fn save<T: Precision>(
     metadata
         .extra
         .insert("command".into(), json!({"seed": fitting.seed, "route": fitting.route()}));
-    path.map_or(Ok(()), |path| Ok(kdict_io::write_atomic(path, model.to_bytes()?)?))
+    path.map_or(Ok(()), |path| {
+        model.save(path).with_context(|| format!("cannot write {}", path.display()))
+    })
 }
 
 pub fn image_of(layout: &Layout) -> Option<Image> {

@@ -32,7 +32,7 @@ pub fn check_output(path: &Path, formats: &[&str], inputs: &[Input]) -> Result<(
     }
     // Opening a pipe, only to close it, would end its reader.
     if !path.exists() || path.is_file() || path.is_dir() {
-        AtomicFile::create(path)?;
+        AtomicFile::create(path).with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(())
 }
@@ -114,21 +114,23 @@ impl<'a, T: Number> Table<'a, T> {
             Some(Writer::Numbers(npy)) => npy.finish().map(Some),
             Some(Writer::Labels(npy)) => npy.finish().map(Some),
         };
-        Ok(file.with_context(|| self.failure())?.map_or(Ok(()), AtomicFile::commit)?)
+        file.and_then(|file| file.map_or(Ok(()), AtomicFile::commit))
+            .with_context(|| self.failure())
     }
 
     fn start(&self, rows: &Rows<T>) -> Result<Writer<T>> {
         let texts = [rows.files.map(|_| "file"), rows.labels.map(|_| "label")];
         let header = texts.into_iter().flatten().chain(self.headings.iter().map(String::as_str));
         let is_npy = self.path.is_some_and(|path| has_extension(path, "npy"));
-        let writer = match self.path.map(AtomicFile::create).transpose()? {
-            None => CsvWriter::new(io::stdout().lock(), header).map(Writer::Stdout),
-            Some(file) if !is_npy => CsvWriter::new(file, header).map(Writer::Csv),
-            Some(file) if self.headings.is_empty() => {
-                NpyLabelWriter::new(file, self.classes).map(Writer::Labels)
-            }
-            Some(file) => NpyWriter::new(file, self.headings.len()).map(Writer::Numbers),
-        };
+        let writer =
+            match self.path.map(AtomicFile::create).transpose().with_context(|| self.failure())? {
+                None => CsvWriter::new(io::stdout().lock(), header).map(Writer::Stdout),
+                Some(file) if !is_npy => CsvWriter::new(file, header).map(Writer::Csv),
+                Some(file) if self.headings.is_empty() => {
+                    NpyLabelWriter::new(file, self.classes).map(Writer::Labels)
+                }
+                Some(file) => NpyWriter::new(file, self.headings.len()).map(Writer::Numbers),
+            };
         writer.with_context(|| self.failure())
     }
 

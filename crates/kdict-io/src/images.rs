@@ -2,13 +2,14 @@
 
 use crate::error::{Error, Result, bail, error, quoted};
 use crate::input::Stream;
-use crate::layout::{ImageShape, Layout};
+use crate::layout::Layout;
 use crate::limits::{MAX_FEATURES, MAX_PIXELS, check_width};
 use crate::memory::grow;
 use crate::options::ReadOptions;
 use crate::reader::{Batch, Opened, Source};
 use image::imageops::{FilterType, resize};
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageReader, Luma};
+use kdict_data::ImageShape;
 use rayon::prelude::*;
 use std::io::{BufRead, BufReader, Cursor, Seek};
 use std::path::{Path, PathBuf};

@@ -1,60 +1,7 @@
 //! What a model remembers about its training file.
 
-use crate::error::{Error, error, quoted};
+use kdict_data::{ImageShape, PixelOrder};
 use serde::{Deserialize, Serialize};
-use std::{fmt, str::FromStr};
-
-/// The size of an image, written `HEIGHTxWIDTH`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct ImageShape {
-    /// Rows of pixels.
-    pub height: usize,
-    /// Columns of pixels.
-    pub width: usize,
-}
-
-impl ImageShape {
-    /// The number of pixels.
-    pub fn pixels(self) -> usize {
-        self.height.saturating_mul(self.width)
-    }
-
-    /// Where the pixel at `row` and `column` is in a sample.
-    pub fn index(self, order: PixelOrder, row: usize, column: usize) -> usize {
-        match order {
-            PixelOrder::RowMajor => row * self.width + column,
-            PixelOrder::ColumnMajor => column * self.height + row,
-        }
-    }
-}
-
-impl fmt::Display for ImageShape {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}x{}", self.height, self.width)
-    }
-}
-
-impl FromStr for ImageShape {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self, Error> {
-        let side = |side: &str| side.trim().parse().ok().filter(|&side: &usize| side > 0);
-        text.split_once(['x', 'X', '×'])
-            .and_then(|(height, width)| Some(Self { height: side(height)?, width: side(width)? }))
-            .ok_or_else(|| error!(Options, "{} is not HEIGHTxWIDTH, such as 28x28", quoted(text)))
-    }
-}
-
-/// The order of an image's pixels within a sample.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum PixelOrder {
-    /// Row by row, as in C and NumPy.
-    #[default]
-    RowMajor,
-    /// Column by column, as in MATLAB.
-    ColumnMajor,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

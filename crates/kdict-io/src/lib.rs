@@ -16,14 +16,15 @@ mod write;
 
 pub use error::{Error, ErrorKind, Result};
 pub use input::Input;
+pub use kdict_data::{AtomicFile, ImageShape, PixelOrder};
 pub use labels::{Labels, class_key};
-pub use layout::{ImageShape, Layout, PixelOrder};
+pub use layout::Layout;
 pub use options::{LabelUse, ReadOptions};
 pub use reader::{Dataset, Reader, read};
 pub use write::Real;
 pub use write::csv::CsvWriter;
 pub use write::escape::{escape_markup, printable, spreadsheet_text};
-pub use write::file::{AtomicFile, ensure_distinct, write_atomic};
+pub use write::file::{ensure_distinct, write_atomic};
 pub use write::grid::image_grid_png;
 pub use write::npy::{NpyLabelWriter, NpyWriter};
-pub use write::scatter::scatter_svg;
+pub use write::scatter::{class_colour, scatter_svg};

@@ -1,8 +1,9 @@
 //! The choices that a file cannot make for itself.
 
 use crate::error::{Result, bail};
-use crate::layout::{ImageShape, Layout};
+use crate::layout::Layout;
 use crate::limits::{Budget, MAX_VALUES};
+use kdict_data::ImageShape;
 use std::path::PathBuf;
 
 /// What the caller does with labels. A label column is never a feature.

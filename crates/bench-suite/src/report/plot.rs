@@ -10,17 +10,10 @@ use plotters::prelude::*;
 const PANEL: (u32, u32) = (440, 450);
 const LEGEND_HEIGHT: u32 = 30;
 const FONT: &str = "sans-serif";
-/// Okabe and Ito's colours, which readers with any colour vision can tell apart.
-const COLOURS: [RGBColor; 8] = [
-    RGBColor(0, 114, 178),
-    RGBColor(230, 159, 0),
-    RGBColor(0, 158, 115),
-    RGBColor(204, 121, 167),
-    RGBColor(86, 180, 233),
-    RGBColor(213, 94, 0),
-    RGBColor(120, 120, 120),
-    RGBColor(0, 0, 0),
-];
+
+fn colours() -> impl Iterator<Item = RGBAColor> {
+    (0..10).map(|class| kdict_io::class_colour(class, 10)).cycle()
+}
 
 /// Points of one colour.
 pub type Series = Vec<(f64, f64)>;
@@ -51,7 +44,7 @@ pub fn panels(panels: &[Panel], legend: &[&str]) -> Result<String> {
             draw(area, panel)?;
         }
         let places = below.margin(0, 0, 60, 20).split_evenly((1, legend.len()));
-        for ((place, &name), colour) in places.iter().zip(legend).zip(COLOURS.iter().cycle()) {
+        for ((place, &name), colour) in places.iter().zip(legend).zip(colours()) {
             place.draw(&Circle::new((6, 12), 6, colour.filled()))?;
             place.draw(&Text::new(name, (18, 6), (FONT, 16)))?;
         }
@@ -81,7 +74,7 @@ fn draw(area: &DrawingArea<SVGBackend, Shift>, panel: &Panel) -> Result<()> {
         .max_light_lines(0)
         .bold_line_style(BLACK.mix(0.1))
         .draw()?;
-    for (series, colour) in panel.series.iter().zip(COLOURS.iter().cycle()) {
+    for (series, colour) in panel.series.iter().zip(colours()) {
         if panel.joined {
             chart.draw_series([PathElement::new(series.clone(), colour.stroke_width(2))])?;
         }

@@ -6,11 +6,12 @@ use super::{Data, expect_end, product, shape_text};
 use crate::columns::{Columns, Target};
 use crate::error::{Result, bail};
 use crate::labels::Labels;
-use crate::layout::{ImageShape, Layout, PixelOrder};
+use crate::layout::Layout;
 use crate::limits::check_width;
 use crate::memory::{grow, read_bytes};
 use crate::options::{LabelUse, ReadOptions};
 use crate::reader::{Batch, Opened, Source};
+use kdict_data::{ImageShape, PixelOrder};
 
 pub(super) fn open(
     chosen: Chosen,

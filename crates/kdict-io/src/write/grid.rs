@@ -1,9 +1,9 @@
 //! A contact sheet of grey images.
 
 use crate::error::{Result, bail, error};
-use crate::layout::{ImageShape, PixelOrder};
 use crate::limits::MAX_PIXELS;
 use image::{GrayImage, Luma, codecs::png::PngEncoder};
+use kdict_data::{ImageShape, PixelOrder};
 use nalgebra::DMatrix;
 
 /// Small images are enlarged by a whole factor, up to this many pixels a side.

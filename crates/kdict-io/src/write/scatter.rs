@@ -114,7 +114,8 @@ fn draw_plot(
         .bold_line_style(RGBColor(232, 232, 232))
         .draw()?;
     let radius = if points.len() > 3000 { 2 } else { 3 };
-    let dot = |&(at, class)| Circle::new(at, radius, colour(class, classes).mix(0.75).filled());
+    let dot =
+        |&(at, class)| Circle::new(at, radius, class_colour(class, classes).mix(0.75).filled());
     chart.draw_series(points.iter().map(dot)).map(drop)
 }
 
@@ -125,14 +126,15 @@ fn draw_legend(area: &Area, entries: &[String], classes: usize, column_width: i3
             56 + (class % LEGEND_ROWS) as i32 * 20,
         );
         if class + 1 < entries.len() || classes == entries.len() {
-            area.draw(&Circle::new((x, y), 5, colour(class, classes).filled()))?;
+            area.draw(&Circle::new((x, y), 5, class_colour(class, classes).filled()))?;
         }
         area.draw(&Text::new(entry.as_str(), (x + 12, y - 5), (FONT, 16)))?;
     }
     Ok(())
 }
 
-fn colour(class: usize, classes: usize) -> RGBAColor {
+/// The colour of one of so many `classes`, in every picture.
+pub fn class_colour(class: usize, classes: usize) -> RGBAColor {
     if classes <= PALETTE.len() {
         return PALETTE[class].into();
     }

@@ -4,11 +4,11 @@ mod container;
 mod models;
 pub(crate) mod stored;
 
-use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io;
 use std::path::Path;
 
 pub use container::{Container, FORMAT_VERSION};
+use kdict_data::AtomicFile;
 
 use crate::{AnyPipeline, Pipeline, Precision};
 
@@ -72,7 +72,7 @@ impl<T: Precision> Pipeline<T> {
 
     /// Writes the model file. An earlier file stays as it is until the new one is whole.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), FileError> {
-        Ok(replace(path.as_ref(), &self.to_bytes()?)?)
+        Ok(AtomicFile::replace(path, &self.to_bytes()?)?)
     }
 
     /// [`from_bytes`](Self::from_bytes) on a file.
@@ -99,20 +99,4 @@ impl AnyPipeline {
     pub fn load(path: impl AsRef<Path>) -> Result<Self, FileError> {
         Self::from_bytes(&container::read(path.as_ref())?)
     }
-}
-
-/// Writes beside `path` and renames, keeping a link and the earlier file's permissions.
-fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let path = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-    let earlier = fs::metadata(&path).ok();
-    if earlier.as_ref().is_some_and(|it| !it.is_file() || it.permissions().readonly()) {
-        return Err(io::Error::other("the path is read-only, or not a regular file"));
-    }
-    let folder = path.parent().unwrap_or(&path);
-    let mut file =
-        tempfile::Builder::new().prefix(".kdict-").make_in(folder, |it| File::create_new(it))?;
-    earlier.map_or(Ok(()), |earlier| file.as_file().set_permissions(earlier.permissions()))?;
-    file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(&path).map(drop).map_err(|failure| failure.error)
 }
