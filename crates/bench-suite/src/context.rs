@@ -9,14 +9,14 @@ use std::time::Instant;
 use anyhow::{Context as _, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use crate::{Data, Draw, Fitted, Method, Row, Samples, Trial};
+use crate::{Contender, Data, Draw, Fitted, Row, Samples, Trial};
 
 /// A method in a table.
 pub struct Entry {
     /// The `method` of its row.
     pub name: String,
     /// The method.
-    pub method: Box<dyn Method>,
+    pub method: Box<dyn Contender>,
     /// Its published accuracy.
     pub paper: Option<f64>,
     /// The most draws that it runs.
@@ -28,7 +28,7 @@ pub struct Entry {
 
 impl Entry {
     /// An entry that runs every draw and has no published accuracy.
-    pub fn new(name: impl Into<String>, method: impl Method + 'static) -> Self {
+    pub fn new(name: impl Into<String>, method: impl Contender + 'static) -> Self {
         let method = Box::new(method);
         Self { name: name.into(), method, paper: None, most_draws: usize::MAX, kept: false }
     }

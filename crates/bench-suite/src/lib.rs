@@ -1,7 +1,7 @@
 //! The papers' experiments, their rival methods, and the reports.
 //!
 //! An [`Experiment`] takes [`Draw`]s from a [`Protocol`], has its [`Context`] measure each
-//! [`Method`] on them, and hands the [`Row`]s back in a [`Section`] of the report.
+//! [`Contender`] on them, and hands the [`Row`]s back in a [`Section`] of the report.
 //!
 //! ```
 //! use bench_suite::methods::Svm;
@@ -28,7 +28,7 @@ pub mod statistics;
 pub use context::{Context, Entry};
 pub use data::{Data, Images, Source};
 pub use experiments::{Experiment, Group};
-pub use methods::{Fitted, Method};
+pub use methods::{Contender, Fitted};
 pub use protocol::{Draw, Protocol};
 pub use report::{Figure, Section};
 pub use row::{Row, Trial};

@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use kdict_io::{ImageShape, Layout, PixelOrder};
-use kdict_pipeline::{AnyPipeline, FileError, Image, Pipeline, Precision};
+use kdict_io::Layout;
+use kdict_pipeline::{AnyPipeline, FileError, Pipeline, Precision};
 use serde_json::json;
 
 use crate::flags::FittingFlags;
@@ -42,7 +42,7 @@ pub fn save<T: Precision>(
     let metadata = &mut model.metadata;
     let names = layout.feature_names();
     metadata.feature_names = names.map(|names| names.into_iter().map(str::to_owned).collect());
-    metadata.image = image_of(layout);
+    (metadata.image, metadata.order) = (layout.image, layout.order);
     metadata.extra.insert("layout".into(), json!(layout));
     metadata
         .extra
@@ -50,11 +50,6 @@ pub fn save<T: Precision>(
     path.map_or(Ok(()), |path| {
         model.save(path).with_context(|| format!("cannot write {}", path.display()))
     })
-}
-
-pub fn image_of(layout: &Layout) -> Option<Image> {
-    let column_major = layout.order == PixelOrder::ColumnMajor;
-    layout.image.map(|ImageShape { height, width }| Image { height, width, column_major })
 }
 
 /// How to read files for `model`, which may have been fitted in Python or Rust.
@@ -67,10 +62,7 @@ pub fn layout_of<T: Precision>(model: &Pipeline<T>) -> Result<Layout> {
     }
     let names = model.metadata.feature_names.clone();
     let mut layout = names.map_or_else(|| Layout::plain(model.features()), Layout::named);
-    if let Some(Image { height, width, column_major }) = model.metadata.image {
-        layout.image = Some(ImageShape { height, width });
-        layout.order = if column_major { PixelOrder::ColumnMajor } else { PixelOrder::RowMajor };
-    }
+    (layout.image, layout.order) = (model.metadata.image, model.metadata.order);
     Ok(layout)
 }
 

@@ -103,7 +103,7 @@ impl Batches {
         let reader = Reader::open(input.clone(), &options)?;
         // Whole tiles, a few for each thread, and more while they stay within a few megabytes.
         let threads = rayon::current_num_threads();
-        let widest = model.features().max(model.preprocessor().features()).max(outputs);
+        let widest = model.features().max(model.chain().outputs()).max(outputs);
         let tiles = ((1 << 18) / (widest * TILE)).clamp(2, 16) * threads;
         let size = (tiles * TILE).min((1 << 24) / widest + 1);
         Ok(Self { reader, input, size, done: 0, progress })

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 use bytesize::ByteSize;
-use kdict::Rule;
-use kdict_pipeline::{HeldOut, Model, Pipeline, Precision, rounded};
+use kdict::Head;
+use kdict_pipeline::{HeldOut, Model, Pipeline, PixelOrder, Precision, Stage, rounded};
 use kernel_core::Kernel;
 use kernel_core::preprocess::Transform;
 use mkpca::KernelPcaModel;
@@ -94,18 +94,26 @@ impl Summary {
         self.field("features", layout.features);
         self.field("feature_names", layout.feature_names());
         self.field("label_name", layout.label_name());
-        self.field("image", pipeline.metadata.image);
+        let column_major = layout.order == PixelOrder::ColumnMajor;
+        let image = layout.image.map(
+            |it| json!({"height": it.height, "width": it.width, "column_major": column_major}),
+        );
+        self.field("image", image);
         Ok(())
     }
 
     fn preprocessing<T: Precision>(&mut self, pipeline: &Pipeline<T>) {
-        let cell = pipeline.image_features().map(|features| features.cell());
+        let cell = pipeline.chain().image_features().map(|features| features.cell());
         let step = |transform: &Transform<T>| match transform {
             Transform::UnitLength => "unit-length".to_owned(),
             Transform::Scale { .. } => "standardise".to_owned(),
             Transform::Project { axes, .. } => format!("{} principal axes", axes.ncols()),
         };
-        let steps: Vec<_> = pipeline.preprocessor().transforms().iter().map(step).collect();
+        let transforms = pipeline.chain().stages().iter().flat_map(|stage| match stage {
+            Stage::Steps(steps) => steps.transforms(),
+            _ => &[],
+        });
+        let steps: Vec<_> = transforms.map(step).collect();
         let features = cell.map(|cell| format!("oriented features with {cell}-pixel cells"));
         let all: Vec<_> = features.into_iter().chain(steps.clone()).collect();
         self.line("preprocessing", if all.is_empty() { "none".into() } else { all.join(", ") });
@@ -115,26 +123,19 @@ impl Summary {
 
     fn dictionary<T: Precision>(&mut self, pipeline: &Pipeline<T>) {
         let model = pipeline.model();
-        let parts = model.classifier().map(|classifier| classifier.parts());
-        let origin = match parts {
-            Some(parts) if parts.class_atoms.is_empty() => "training samples",
-            _ => "learned",
-        };
+        let are_samples = model.classifier().is_some_and(|it| it.scorer().class_atoms().is_none());
+        let origin = if are_samples { "training samples" } else { "learned" };
         self.line("atoms", format_args!("{} ({origin})", model.outputs()));
         self.field("atoms", model.outputs());
-        let pursuit = match model {
-            Model::Dictionary(dictionary) => Some(dictionary.pursuit()),
-            _ => parts.filter(|_| model.has_codes()).map(|parts| parts.pursuit),
-        };
-        if let Some(sparsity) = pursuit.and_then(|pursuit| pursuit.max_atoms) {
+        if let Some(sparsity) = model.pursuit().and_then(|pursuit| pursuit.max_atoms) {
             self.line("sparsity", sparsity);
             self.field("sparsity", sparsity);
         }
-        let Some(parts) = parts else { return };
-        let (rule, parameter) = match parts.rule {
-            Rule::PerClass => ("per-class", None),
-            Rule::Joint { eta } => ("joint", Some(("eta", eta))),
-            Rule::Ridge(read_out) => ("ridge", read_out.ridge.map(|ridge| ("ridge", ridge))),
+        let Some(classifier) = model.classifier() else { return };
+        let (rule, parameter) = match *classifier.scorer().head() {
+            Head::PerClass { .. } => ("per-class", None),
+            Head::Joint { eta, .. } => ("joint", Some(("eta", eta))),
+            Head::Linear { ridge, .. } => ("ridge", ridge.map(|ridge| ("ridge", ridge))),
         };
         let mut text = vec![rule.to_owned()];
         if let Some((key, value)) = parameter {
@@ -144,7 +145,7 @@ impl Summary {
         if model.choices().is_some_and(|choices| choices.hinge) {
             text.push("squared hinge".into());
         }
-        if parts.calibration.iter().flat_map(|it| &it.boosts).any(|&boost| boost != 0.0) {
+        if classifier.calibration().iter().flat_map(|it| &it.boosts).any(|&boost| boost != 0.0) {
             text.push("rare classes favoured".into());
         }
         self.line("rule", text.join(", "));

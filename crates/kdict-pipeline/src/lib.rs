@@ -19,25 +19,29 @@
 //! ```
 
 mod auto;
+mod chain;
 mod file;
 mod folds;
-mod image;
 mod kernel;
+mod lookup;
 mod memory;
 mod pipeline;
 mod predictor;
+mod spec;
 
 pub use auto::{Auto, Choices, Features, HeldOut, RuleKind, Tunable, Tuned};
+pub use chain::{Chain, Stage};
 pub use file::{FORMAT_VERSION, FileError};
 pub use folds::{CrossValidation, Fold, FoldScores};
-pub use image::ImageFeatures;
-pub use kdict::readout::Validation;
+pub use kdict::{Data, Targets, Validation};
+pub use kdict_image::{ImageFeatures, ImageShape, PixelOrder};
 pub use kernel::{AnyKernel, rounded};
 pub use memory::memory_budget;
 pub use pipeline::{
-    AnyPipeline, Atoms, Image, Kind, Metadata, Method, Model, Pipeline, Precision, Settings,
+    AnyPipeline, Atoms, Kind, Metadata, Method, Model, Pipeline, Precision, Settings,
 };
 pub use predictor::Predictor;
+pub use spec::{Idle, KernelName, KernelSpec, Spec};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -1,13 +1,16 @@
 //! The default memory budget of the front ends.
 
+use std::sync::LazyLock;
+
 use sysinfo::{ProcessRefreshKind, ProcessesToUpdate, System};
 
 /// Half of the memory that the machine, the container and the process's limits allow, in bytes.
 ///
 /// It does not depend on what is free at the moment, so a machine always takes the same route.
 pub fn memory_budget() -> u64 {
-    let limits = [machine(), address_space()];
-    limits.into_iter().flatten().min().map_or(kernel_core::DEFAULT_MEMORY, |bytes| bytes / 2)
+    static LIMIT: LazyLock<Option<u64>> =
+        LazyLock::new(|| [machine(), address_space()].into_iter().flatten().min());
+    LIMIT.map_or(kernel_core::DEFAULT_MEMORY, |bytes| bytes / 2)
 }
 
 fn machine() -> Option<u64> {

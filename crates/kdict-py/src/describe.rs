@@ -5,7 +5,7 @@ use kernel_core::Kernel;
 use mkpca::KernelPcaModel;
 use serde_json::{Value, json};
 
-use crate::kernel::params_of;
+use crate::params::params_of;
 
 /// The key of the package's own entry in a model's metadata.
 pub const ENTRY: &str = "python";
@@ -13,7 +13,7 @@ pub const ENTRY: &str = "python";
 /// The model's facts, as `Facts` in `_model.py` lists them.
 pub fn describe<T: Precision>(pipeline: &Pipeline<T>) -> Value {
     let (model, metadata) = (pipeline.model(), &pipeline.metadata);
-    let classifier = model.classifier().map(|classifier| classifier.parts());
+    let classifier = model.classifier();
     let (spectra, levels, history) = match model {
         Model::KernelPca(pca) => (vec![spectrum(pca)], vec![], json!([])),
         Model::Mkpca(pca) => {
@@ -22,26 +22,23 @@ pub fn describe<T: Precision>(pipeline: &Pipeline<T>) -> Value {
             (spectra, levels, json!([]))
         }
         Model::Dictionary(dictionary) => (vec![], vec![], json!(dictionary.history())),
-        _ => (vec![], vec![], json!(classifier.map(|parts| &parts.history))),
+        _ => (vec![], vec![], json!(classifier.map(|it| it.history()))),
     };
-    let pursuit = match model {
-        Model::Dictionary(dictionary) => Some(dictionary.pursuit()),
-        _ => classifier.map(|parts| parts.pursuit),
-    };
+    let class_atoms = classifier.and_then(|it| it.scorer().class_atoms());
     json!({
         "kind": pipeline.kind(),
         "dtype": if T::NAME == f32::NAME { "float32" } else { "float64" },
         "features": pipeline.features(),
         "feature_names": metadata.feature_names,
-        "image_shape": metadata.image.map(|image| image.stored_shape()),
-        "has_image_features": pipeline.image_features().is_some(),
+        "image_shape": metadata.image.map(|it| it.stored(metadata.order)).map(|it| [it.height, it.width]),
+        "has_image_features": pipeline.chain().image_features().is_some(),
         "classes": pipeline.classes(),
         "training_samples": pipeline.training_samples(),
         "kernel": params_of(&model.kernel()),
         "landmarks": model.landmarks(),
         "outputs": model.outputs(),
-        "class_atoms": classifier.map(|parts| &parts.class_atoms),
-        "sparsity": pursuit.and_then(|pursuit| pursuit.max_atoms),
+        "class_atoms": class_atoms.map(|all| Vec::from_iter(all.iter().map(|own| own.len()))),
+        "sparsity": model.pursuit().and_then(|pursuit| pursuit.max_atoms),
         "has_probabilities": model.has_probabilities(),
         "choices": model.choices(),
         "history": history,

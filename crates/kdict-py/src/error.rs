@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::io;
 
 use kdict_pipeline::FileError;
-use kernel_core::Error;
+use kernel_core::{Error, Remedy};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use serde::de::DeserializeOwned;
@@ -18,9 +18,10 @@ pub fn refusal(mut error: Error) -> PyErr {
         std::mem::swap(row, column);
     }
     let hint = match error {
-        Error::Memory { alternative, .. } if alternative.contains("landmarks") => {
-            " (see n_landmarks and max_memory)"
-        }
+        Error::Memory {
+            remedy: Remedy::Landmarks | Remedy::FewerLandmarks | Remedy::CoarserLevel,
+            ..
+        } => " (see n_landmarks and max_memory)",
         _ => "",
     };
     PyValueError::new_err(format!("{error}{hint}"))
@@ -40,7 +41,10 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> PyResult<T> {
     // Through a `Value`, so that messages give no position in a text that the user never saw.
     let value: serde_json::Value =
         serde_json::from_str(json).map_err(|error| PyValueError::new_err(error.to_string()))?;
-    serde_path_to_error::deserialize(value).map_err(|error| {
-        PyValueError::new_err(format!("bad parameter {}: {}", error.path(), error.inner()))
-    })
+    serde_path_to_error::deserialize(value)
+        .map_err(|error| bad_parameter(error.path(), error.inner()))
+}
+
+pub fn bad_parameter(name: impl Display, cause: impl Display) -> PyErr {
+    PyValueError::new_err(format!("bad parameter {name}: {cause}"))
 }

@@ -1,5 +1,6 @@
 //! Pursuit and kernel matrices, which need no fitted model.
 
+use kdict_pipeline::{KernelName, Kind};
 use kernel_core::{DMatrix, Kernel, Normalised, Result, View, check, cross_gram, gram};
 use pyo3::prelude::*;
 use serde::Deserialize;
@@ -7,12 +8,12 @@ use sparse_pursuit::{Pursuit, Selection};
 
 use crate::arrays::{Float, Object, Output, Rows, SparseRows, is_single};
 use crate::error::parse;
-use crate::kernel::{KernelName, OpenGamma};
 use crate::memory::check_result;
-use crate::params::Params;
+use crate::params::spec;
 use crate::threads::run;
 
 #[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
 struct PursuitParams {
     n_nonzero_coefs: Option<usize>,
     tol: Option<f64>,
@@ -73,21 +74,23 @@ pub fn kernel_matrix<'py>(
     threads: usize,
 ) -> PyResult<Object<'py>> {
     let matrix = if is_single(x) { kernel_matrix_in::<f32> } else { kernel_matrix_in::<f64> };
-    matrix(x, y, &parse(params)?, threads)
+    matrix(x, y, params, threads)
 }
 
 fn kernel_matrix_in<'py, T: Float>(
     x: &Object<'py>,
     y: Option<&Object<'py>>,
-    params: &Params,
+    params: &str,
     threads: usize,
 ) -> PyResult<Object<'py>> {
     let (py, x, y) = (x.py(), Rows::<T>::borrow(x)?, y.map(Rows::borrow).transpose()?);
     let (x, y) = (x.view()?, y.as_ref().map(Rows::view).transpose()?);
+    // `gamma` has scikit-learn's default, as under kernel PCA.
+    let spec = spec(parse(params)?, Kind::KernelPca, x.nrows())?.kernel;
     let matrix = run(py, threads, || {
         check_result::<T>(x.ncols(), y.unwrap_or(x).ncols())?;
-        let kernel = params.kernel(x.nrows(), OpenGamma::ScikitLearn)?;
-        match params.kernel {
+        let kernel = spec.resolve(x.nrows())?;
+        match spec.name.unwrap_or_default() {
             KernelName::Precomputed => {
                 Err(kernel_core::Error::setting("kernel", "precomputed", "one to compute"))
             }

@@ -7,7 +7,6 @@ mod arrays;
 mod describe;
 mod error;
 mod functions;
-mod kernel;
 mod memory;
 mod model;
 mod params;
@@ -18,7 +17,7 @@ mod native {
     #[pymodule_export]
     use crate::functions::{kernel_matrix, pursue};
     #[pymodule_export]
-    use crate::model::{Model, fit};
+    use crate::model::{Native, fit};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use kdict_pipeline::{AnyPipeline, Image, Kind, Metadata, Pipeline};
+use kdict_pipeline::{AnyPipeline, Kind, Metadata, Pipeline};
 use kernel_core::{Result, View};
 use pyo3::prelude::*;
 use serde::Deserialize;
@@ -11,12 +11,12 @@ use crate::arrays::{Float, Object, Output, Rows, SparseRows, is_single};
 use crate::describe::{ENTRY, describe};
 use crate::error::{file_error, parse};
 use crate::memory::check_result;
-use crate::params::Params;
+use crate::params::spec;
 use crate::threads::{run, run_interruptibly};
 
 /// All that a fit takes beside its samples and parameters.
 #[derive(Deserialize)]
-struct Job {
+struct Request {
     kind: Kind,
     feature_names: Option<Vec<String>>,
     class_names: Vec<String>,
@@ -24,56 +24,54 @@ struct Job {
 }
 
 /// A model with, under kernel PCA, its training samples' scores.
-type Fitted<'py> = (Model, Option<Object<'py>>);
+type Fitted<'py> = (Native, Option<Object<'py>>);
 
-/// Fits a model. `labels` are indices into the job's class names.
+/// Fits a model. `labels` are indices into the request's class names.
 #[pyfunction]
 pub fn fit<'py>(
     samples: &Object<'py>,
     labels: Vec<usize>,
     params: &str,
-    job: &str,
+    request: &str,
     threads: usize,
 ) -> PyResult<Fitted<'py>> {
     let fit = if is_single(samples) { fit_in::<f32> } else { fit_in::<f64> };
-    fit(samples, &labels, &parse(params)?, parse(job)?, threads)
+    fit(samples, &labels, params, parse(request)?, threads)
 }
 
 fn fit_in<'py, T: Float>(
     samples: &Object<'py>,
     labels: &[usize],
-    params: &Params,
-    job: Job,
+    params: &str,
+    request: Request,
     threads: usize,
 ) -> PyResult<Fitted<'py>> {
     let (py, samples) = (samples.py(), Rows::<T>::borrow(samples)?);
     let samples = samples.view()?;
+    let spec = spec(parse(params)?, request.kind, samples.nrows())?;
     let (mut pipeline, scores) = run_interruptibly(py, threads, |observer| {
-        let settings = params.settings(job.kind, samples.nrows())?;
-        Ok(match job.kind {
+        let settings = spec.resolve(request.kind, samples.nrows())?;
+        Ok(match request.kind {
             Kind::KernelPca | Kind::Mkpca => {
                 let (pipeline, scores) = settings.fit_transform(&samples, observer)?;
                 (pipeline, Some(scores))
             }
             Kind::Dictionary => (settings.fit(&samples, observer)?, None),
-            _ => (settings.fit_classifier(&samples, labels, &job.class_names, observer)?, None),
+            _ => (settings.fit_classifier(&samples, labels, &request.class_names, observer)?, None),
         })
     })?;
     pipeline.metadata = Metadata {
-        feature_names: job.feature_names,
-        image: params.image_shape.map(|(height, width)| Image {
-            height,
-            width,
-            column_major: false,
-        }),
-        extra: [(ENTRY.to_owned(), job.entry)].into_iter().collect(),
+        feature_names: request.feature_names,
+        image: spec.image,
+        order: Default::default(),
+        extra: [(ENTRY.to_owned(), request.entry)].into_iter().collect(),
     };
-    Ok((Model(T::erase(pipeline)), scores.map(|scores| scores.hand_over(py)).transpose()?))
+    Ok((Native(T::erase(pipeline)), scores.map(|scores| scores.hand_over(py)).transpose()?))
 }
 
 /// A fitted model. It never changes, so threads may share it.
 #[pyclass(frozen, module = "kernel_dict._native")]
-pub struct Model(AnyPipeline);
+pub struct Native(AnyPipeline);
 
 /// Evaluates `$body` with the pipeline in its own precision.
 macro_rules! with_pipeline {
@@ -86,7 +84,7 @@ macro_rules! with_pipeline {
 }
 
 #[pymethods]
-impl Model {
+impl Native {
     /// Reads a model file's content.
     #[new]
     fn new(py: Python, content: &[u8], threads: usize) -> PyResult<Self> {

@@ -1,185 +1,133 @@
-//! The estimators' parameters, as the crates' settings.
+//! The estimators' parameters under the names of a [`Spec`], and a fitted kernel under theirs.
 
-use std::ops::RangeInclusive;
+use kdict_pipeline::{AnyKernel, Kind, Spec};
+use kernel_core::{Error, Landmarks, Route, check};
+use pyo3::prelude::*;
+use serde_json::{Map, Value, json};
 
-use kdict::{KSvd, Nldd, Pool, ReadOut, Rule, Selection};
-use kdict_pipeline::{AnyKernel, Auto, Features, Kind, Method, RuleKind, Settings};
-use kernel_core::preprocess::Step;
-use kernel_core::{Band, Error, Landmarks, Result, Route, Wavelet, check};
-use mkpca::{KernelPca, Mkpca, Options};
-use serde::Deserialize;
+use crate::error::{bad_parameter, refusal};
 
-use crate::kernel::{KernelName, KernelParams, OpenGamma};
-use crate::memory::DEFAULT_BUDGET;
+/// Python's name for a setting and the spec's, where the two differ.
+const NAMES: [(&str, &str); 13] = [
+    ("kernel", "kernel.name"),
+    ("gamma", "kernel.gamma"),
+    ("degree", "kernel.degree"),
+    ("coef0", "kernel.offset"),
+    ("wavelet", "kernel.wavelet"),
+    ("band", "kernel.band"),
+    ("normalised", "kernel.normalised"),
+    ("width", "kernel.width"),
+    ("n_components", "atoms"),
+    ("n_nonzero_coefs", "sparsity"),
+    ("max_iter", "iterations"),
+    ("preprocessing", "preprocess"),
+    ("random_state", "seed"),
+];
+const KERNEL_PARAMS: [&str; 5] = ["wavelet", "level", "band", "normalised", "width"];
 
-/// Every estimator's parameters. Each gives all those that its kind reads, so the defaults that
-/// users see are in the Python signatures alone.
-#[derive(Default, Deserialize)]
-#[serde(default)]
-pub struct Params {
-    pub kernel: KernelName,
-    pub gamma: Option<f64>,
-    pub degree: f64,
-    pub coef0: f64,
-    pub kernel_params: Option<KernelParams>,
-    pub image_shape: Option<(usize, usize)>,
-
-    n_components: Option<usize>,
-    n_landmarks: Option<LandmarkCount>,
-    max_memory: Option<f64>,
-    random_state: u64,
-
-    n_nonzero_coefs: Option<usize>,
-    max_iter: Option<usize>,
-    selection: Selection,
-    fisher: f64,
-    coherence: f64,
-    pool: Pool,
-    rule: Option<RuleKind>,
-    eta: Option<f64>,
-    ridge: Option<f64>,
-    balance: bool,
-
-    features: Option<Features>,
-    cell: Option<usize>,
-    preprocessing: Option<Vec<Step>>,
-
-    wavelet: Wavelet,
-    levels: Option<Vec<i32>>,
-    band: Band,
-    normalised: bool,
-}
-
-#[derive(Deserialize)]
-#[serde(untagged, expecting = "expected a count, \"auto\" or None")]
-enum LandmarkCount {
-    Given(usize),
-    Word(Automatic),
-}
-
-#[derive(Deserialize)]
-enum Automatic {
-    #[serde(rename = "auto")]
-    Auto,
-}
-
-/// Applies the settings that `KSvd` and `Nldd` have in common.
-macro_rules! training {
-    ($params:ident, $method:expr) => {{
-        let Options { route, memory, seed, .. } = $params.options()?;
-        let iterations = $params.max_iter.ok_or_else(|| unset("max_iter"))?;
-        let mut method = $method.iterations(iterations).selection($params.selection);
-        if let Some(sparsity) = $params.n_nonzero_coefs {
-            method = method.sparsity(sparsity);
+/// The spec that `params` give for this `kind` of model on samples of `features` values.
+pub fn spec(mut params: Map<String, Value>, kind: Kind, features: usize) -> PyResult<Spec> {
+    for (name, value) in take::<Map<_, _>>(&mut params, "kernel_params")?.unwrap_or_default() {
+        if !KERNEL_PARAMS.contains(&name.as_str()) {
+            return Err(bad_parameter("kernel_params", format_args!("unknown field `{name}`")));
         }
-        if let Some(rule) = $params.rule()? {
-            method = method.rule(rule);
-        }
-        method.route(route).memory(memory).seed(seed)
-    }};
-}
-
-impl Params {
-    /// The settings for a model of this kind, on samples of `features` values.
-    pub fn settings(&self, kind: Kind, features: usize) -> Result<Settings> {
-        let open =
-            if kind == Kind::KernelPca { OpenGamma::ScikitLearn } else { OpenGamma::FromData };
-        let (kernel, options) = (self.kernel(features, open)?, self.options()?);
-        let steps = Vec::from_iter((self.kernel == KernelName::Cosine).then_some(Step::UnitLength));
-        let atoms = self.n_components.ok_or_else(|| unset("n_components"));
-        let method = match kind {
-            Kind::Auto => {
-                return Ok(Settings::new(Method::Auto(self.auto(kernel, steps, options))));
-            }
-            Kind::Nldd => {
-                let nldd = Nldd::new(kernel).fisher(self.fisher).coherence(self.coherence);
-                Method::Nldd(training!(self, nldd.pool(self.pool).atoms_per_class(atoms?)))
-            }
-            Kind::KSvdClassifier => {
-                Method::KSvdClassifier(training!(self, KSvd::new(kernel).atoms(atoms?)))
-            }
-            Kind::Dictionary => {
-                Method::Dictionary(training!(self, KSvd::new(kernel).atoms(atoms?)))
-            }
-            Kind::KernelPca => Method::KernelPca(KernelPca { kernel, options }),
-            Kind::Mkpca => Method::Mkpca(Mkpca {
-                wavelet: self.wavelet.clone(),
-                levels: self.levels.clone().map(consecutive).transpose()?,
-                band: self.band,
-                normalised: self.normalised,
-                options,
-            }),
-        };
-        Ok(Settings { steps, ..Settings::new(method) })
+        params.insert(name, value);
     }
-
-    /// `last` is the preprocessing that the kernel itself needs.
-    fn auto(&self, kernel: AnyKernel, last: Vec<Step>, options: Options) -> Auto<AnyKernel> {
-        let mut steps = self.preprocessing.clone();
-        if !last.is_empty() {
-            steps.get_or_insert_default().extend(last);
-        }
-        // A residual rule reads k(x, x), which a precomputed matrix lacks, so it must be asked for.
-        let needs_ridge = self.kernel == KernelName::Precomputed && self.n_nonzero_coefs.is_none();
-        Auto {
-            kernel,
-            image: self.image_shape,
-            features: self.features,
-            cell: self.cell,
-            steps,
-            atoms_per_class: self.n_components,
-            sparsity: self.n_nonzero_coefs,
-            ridge: self.ridge,
-            rule: self.rule.or(needs_ridge.then_some(RuleKind::Ridge)),
-            balance: self.balance,
-            route: options.route,
-            memory: options.memory,
-            seed: options.seed,
+    // As in scikit-learn, a kernel passes over the settings of others.
+    if params.get("kernel").is_none_or(|name| name != "morlet") {
+        params.remove("width");
+    }
+    let is_optional = matches!(kind, Kind::Auto | Kind::KernelPca | Kind::Mkpca);
+    for name in ["n_components", "max_iter"] {
+        if !is_optional && params.get(name).is_some_and(Value::is_null) {
+            return Err(refusal(Error::setting(name, "None", "at least 1")));
         }
     }
+    add_defaults(&mut params, kind, features);
+    let route = match params.remove("n_landmarks") {
+        None | Some(Value::Null) => Route::Exact,
+        Some(word) if word == "auto" => Route::Automatic,
+        Some(count) => Route::Landmarks(Landmarks::new(
+            serde_json::from_value(count)
+                .map_err(|_| bad_parameter("n_landmarks", "expected a count, \"auto\" or None"))?,
+        )),
+    };
+    let memory: Option<f64> = take(&mut params, "max_memory")?;
+    memory.iter().try_for_each(|&bytes| check::positive("max_memory", bytes)).map_err(refusal)?;
+    let image = take::<(usize, usize)>(&mut params, "image_shape")?;
+    let level = take::<i32>(&mut params, "level")?.map(|level| vec![level]);
+    let levels = take(&mut params, "levels")?.or(level).map(consecutive).transpose()?;
 
-    fn options(&self) -> Result<Options> {
-        self.max_memory.iter().try_for_each(|&bytes| check::positive("max_memory", bytes))?;
-        Ok(Options {
-            components: self.n_components.unwrap_or(usize::MAX),
-            route: match self.n_landmarks {
-                None => Route::Exact,
-                Some(LandmarkCount::Word(Automatic::Auto)) => Route::Automatic,
-                Some(LandmarkCount::Given(count)) => Route::Landmarks(Landmarks::new(count)),
-            },
-            memory: self.max_memory.map_or_else(|| *DEFAULT_BUDGET, |bytes| bytes as u64),
-            seed: self.random_state,
-        })
+    let mut renamed = json!({"kernel": {}});
+    for (name, value) in params {
+        let path = NAMES.iter().find(|it| it.0 == name).map_or(name.as_str(), |it| it.1);
+        *path.split('.').fold(&mut renamed, |place, key| &mut place[key]) = value;
     }
+    let mut spec: Spec = serde_path_to_error::deserialize(renamed).map_err(|error| {
+        let path = error.path().to_string();
+        bad_parameter(NAMES.iter().find(|it| it.1 == path).map_or(&*path, |it| it.0), error.inner())
+    })?;
+    spec.kernel.levels = levels;
+    let image = image.map(|(height, width)| kdict_pipeline::ImageShape::new(height, width));
+    Ok(Spec { route, image, memory: memory.map(|bytes| bytes as u64), ..spec })
+}
 
-    fn rule(&self) -> Result<Option<Rule>> {
-        if let Some(eta) = self.eta.filter(|_| self.rule != Some(RuleKind::Joint)) {
-            return Err(Error::setting("eta", eta, "None unless the rule is joint"));
-        }
-        Ok(match (self.rule, self.ridge) {
-            (Some(RuleKind::Ridge), ridge) | (None, ridge @ Some(_)) => {
-                Some(Rule::Ridge(ReadOut { ridge, balance: self.balance }))
-            }
-            (Some(rule), Some(_)) => {
-                return Err(Error::setting("the rule", rule.name(), "ridge when a ridge is set"));
-            }
-            (Some(RuleKind::PerClass), None) => Some(Rule::PerClass),
-            (Some(RuleKind::Joint), None) => Some(Rule::Joint { eta: self.eta.unwrap_or(0.5) }),
-            (None, None) => None,
-        })
+/// The defaults that differ from the command's. They are scikit-learn's.
+fn add_defaults(params: &mut Map<String, Value>, kind: Kind, features: usize) {
+    let gamma = match (params.get("kernel").and_then(Value::as_str), kind) {
+        (Some("chi2" | "chi-squared"), Kind::KernelPca) => Some(1.0),
+        (Some("poly" | "polynomial"), _) | (_, Kind::KernelPca) => Some(1.0 / features as f64),
+        _ => None,
+    };
+    if params.get("gamma").is_none_or(Value::is_null) {
+        params.insert("gamma".into(), json!(gamma));
+    }
+    // Only the default models preprocess by themselves.
+    if kind != Kind::Auto {
+        params.insert("preprocessing".into(), json!([]));
+    }
+    if kind == Kind::Mkpca {
+        params.insert("kernel".into(), json!("wavelet"));
+    }
+    // scikit-learn takes 3.0 for 3.
+    if let Some(degree) =
+        params.get("degree").and_then(Value::as_f64).filter(|it| it.fract() == 0.0)
+    {
+        params.insert("degree".into(), json!(degree as u32));
     }
 }
 
-fn unset(name: &'static str) -> Error {
-    Error::setting(name, "None", "at least 1")
+fn take<T: serde::de::DeserializeOwned>(
+    params: &mut Map<String, Value>,
+    name: &str,
+) -> PyResult<Option<T>> {
+    serde_json::from_value(params.remove(name).unwrap_or_default())
+        .map_err(|error| bad_parameter(name, error))
 }
 
-fn consecutive(mut levels: Vec<i32>) -> Result<RangeInclusive<i32>> {
+fn consecutive(mut levels: Vec<i32>) -> PyResult<std::ops::RangeInclusive<i32>> {
     levels.sort_unstable();
     match (levels.first(), levels.last()) {
         (Some(&first), Some(&last)) if levels.iter().copied().eq(first..=last) => Ok(first..=last),
-        _ => {
-            Err(Error::setting("levels", format!("{levels:?}"), "consecutive, as range(-2, 2) is"))
+        _ => Err(refusal(Error::setting(
+            "levels",
+            format!("{levels:?}"),
+            "consecutive, as range(-2, 2) is",
+        ))),
+    }
+}
+
+/// The parameters that give a fitted kernel.
+pub fn params_of(kernel: &AnyKernel) -> Value {
+    match kernel {
+        AnyKernel::Gaussian(it) => json!({"kernel": "rbf", "gamma": it.gamma()}),
+        AnyKernel::Laplacian(it) => json!({"kernel": "laplacian", "gamma": it.gamma()}),
+        AnyKernel::ChiSquared(it) => json!({"kernel": "chi2", "gamma": it.gamma()}),
+        AnyKernel::Polynomial(it) => {
+            json!({"kernel": "poly", "gamma": it.gamma, "degree": it.degree, "coef0": it.offset})
         }
+        AnyKernel::Wavelet(it) => json!({"kernel": "wavelet", "kernel_params": it}),
+        AnyKernel::Morlet(it) => json!({"kernel": "morlet", "kernel_params": it}),
+        other => json!({"kernel": other.name()}),
     }
 }

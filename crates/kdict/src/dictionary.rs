@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use kernel_core::kernel::TILE;
 use kernel_core::linalg::{mirror_lower, zeros};
 use kernel_core::{
-    Columns, ColumnsMut, DMatrix, Error, Expansion, Kernel, Real, Result, View, ViewMut, check,
+    Columns, ColumnsMut, DMatrix, Error, Expansion, Kernel, Real, Result, View, ViewMut, batches,
+    check,
 };
 use rayon::prelude::*;
 use sparse_pursuit::{AtomGram, Code, Pursuit};
@@ -25,8 +25,8 @@ impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
     /// The atoms of `blocks` in turn, which share one kernel. `landmarks` records how many were
     /// used to learn them, or `None` for an exact fit.
     pub fn from_parts(blocks: Vec<Expansion<T, K>>, landmarks: Option<usize>) -> Result<Self> {
-        let blank = || Error::Numerical("there are no atoms: every sample is blank".into());
-        let features = blocks.first().ok_or_else(blank)?.basis().samples().nrows();
+        let features =
+            blocks.first().ok_or(Error::Blank { lacks: "atoms" })?.basis().samples().nrows();
         for block in &blocks {
             check::size("features in every block", features, block.basis().samples().nrows())?;
             check::at_least_one("the number of atoms in a block", block.count())?;
@@ -62,19 +62,13 @@ impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
     /// The atoms' inner products with `samples`, AᵀK(X, x): a column for each sample.
     pub fn responses(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
         self.check(samples)?;
-        let (samples, atoms) = (samples.whole(), self.count());
-        let mut out = zeros(atoms, samples.ncols());
-        out.as_mut_slice().par_chunks_mut(atoms * TILE).enumerate().for_each(|(batch, out)| {
-            let size = out.len() / atoms;
-            self.respond(
-                samples.columns(batch * TILE, size),
-                ViewMut::from_slice(out, atoms, size),
-            );
-        });
-        Ok(out)
+        batches::columns(samples.whole(), self.count(), &|batch, out| {
+            self.respond(batch, out);
+            Ok(())
+        })
     }
 
-    /// The atoms' inner products with each other, AᵀKA.
+    /// The atoms' inner products with each other, AᵀKA (Eq. 10).
     pub fn gram(&self) -> Result<DMatrix<T>> {
         let (atoms, mut gram) = (self.ranges(), zeros(self.count(), self.count()));
         for (j, column) in self.blocks.iter().enumerate() {

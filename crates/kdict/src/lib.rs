@@ -20,28 +20,35 @@
 //! # Ok::<(), kdict::Error>(())
 //! ```
 
+mod calibration;
 mod classes;
 mod classifier;
+mod data;
 mod dictionary;
 mod embedding;
+mod head;
 mod ksvd;
 mod nldd;
-pub mod readout;
+mod readout;
+pub mod ridge;
 mod rule;
 mod space;
 mod training;
 mod update;
 
+pub use calibration::{Calibrated, Calibration, Validation};
 pub use classes::Classes;
-pub use classifier::{Classifier, ClassifierParts};
+pub use classifier::Classifier;
+pub use data::{Data, Targets};
 pub use dictionary::Dictionary;
+pub use head::{Head, Scorer};
 pub use kernel_core::{
     self, ChiSquared, DMatrix, Error, Gaussian, Intersection, Kernel, Landmarks, Laplacian, Linear,
     Observer, Polynomial, Precomputed, Real, Result, Route,
 };
 pub use ksvd::{KSvd, KSvdModel};
 pub use nldd::{Nldd, Objective, Pool};
-pub use readout::{Calibration, ReadOut};
+pub use readout::ReadOut;
 pub use rule::Rule;
 pub use sparse_pursuit::{self, Code, Pursuit, Selection};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, ViewMut, check};
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, ViewMut, check};
 use serde::{Deserialize, Serialize};
 use sparse_pursuit::{AtomGram, Code, Pursuit};
 
@@ -26,10 +26,17 @@ pub enum Rule {
 }
 
 impl Rule {
+    /// The paper's η.
+    pub const ETA: f64 = 0.5;
+
     /// The rule for classes of these sizes: [`PerClass`](Self::PerClass) if each has 40 samples,
     /// and otherwise [`Joint`](Self::Joint), under which a small class is at no disadvantage.
     pub fn for_sizes(sizes: &[usize]) -> Self {
-        if sizes.iter().all(|&size| size >= 40) { Self::PerClass } else { Self::Joint { eta: 0.5 } }
+        if sizes.iter().all(|&size| size >= 40) {
+            Self::PerClass
+        } else {
+            Self::Joint { eta: Self::ETA }
+        }
     }
 
     pub(crate) fn validate(&self) -> Result<()> {
@@ -46,7 +53,7 @@ pub(crate) fn per_class_scores<T: Real>(
     pursuit: &Pursuit,
     classes: &[Range<usize>],
     grams: &[AtomGram<T>],
-    (responses, lengths): (View<T>, &[T]),
+    (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
     for (class, (atoms, gram)) in classes.iter().zip(grams).enumerate() {
@@ -64,7 +71,7 @@ pub(crate) fn joint_scores<T: Real>(
     (pursuit, eta): (&Pursuit, T),
     classes: &[Range<usize>],
     (gram, prepared): (&DMatrix<T>, &AtomGram<T>),
-    (responses, lengths): (View<T>, &[T]),
+    (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
     let mut coder = pursuit.coder(prepared)?;

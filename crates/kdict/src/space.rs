@@ -39,7 +39,7 @@ impl<T: Real> Atoms<T> {
         self.duals.as_ref().unwrap_or(&self.coordinates)
     }
 
-    /// G = AᵀKA.
+    /// G = AᵀKA (Eq. 10).
     pub(crate) fn gram(&self) -> DMatrix<T> {
         symmetric_product(self.coordinates.t(), self.duals())
     }

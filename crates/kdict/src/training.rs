@@ -1,7 +1,7 @@
 //! The settings and the first step that K-SVD and NLDD share.
 
 use kernel_core::random::{shuffled, stream};
-use kernel_core::{DEFAULT_MEMORY, Error, Real, Result, Route, check};
+use kernel_core::{DEFAULT_MEMORY, Error, Real, Remedy, Result, Route, check};
 use sparse_pursuit::Selection;
 
 use crate::{Classes, Rule};
@@ -52,7 +52,7 @@ impl Training {
                 what: format!("the joint rule on {atoms} atoms"),
                 needed,
                 budget,
-                alternative: "use fewer atoms, the per-class rule or a larger budget",
+                remedy: Remedy::FewerAtoms,
             }),
             _ => Ok(()),
         }

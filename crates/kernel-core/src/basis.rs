@@ -12,6 +12,10 @@ use crate::{Columns, ColumnsMut, Error, Kernel, Real, Result, View, ViewMut, che
 /// The matrix of k(xᵢ, xⱼ) over the columns of `samples`, exactly symmetric.
 ///
 /// Settings of the kernel that were left open are chosen from `samples`.
+///
+/// # Errors
+/// Those of [`check::matrix`], [`Error::Setting`] for the kernel's settings, and
+/// [`Error::Negative`] or [`Error::OutOfRange`] for samples outside its domain.
 pub fn gram<T: Real>(kernel: &impl Kernel<T>, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
     let samples = samples.whole();
     let kernel = Basis::fit_kernel(kernel, &samples)?;
@@ -112,9 +116,10 @@ impl<T: Real, K: fmt::Debug> fmt::Debug for Basis<T, K> {
 fn check_domain<T: Real>(kernel: &impl Kernel<T>, samples: View<T>) -> Result<()> {
     kernel.check(samples)?;
     match (0..samples.ncols()).find(|&index| !kernel.diagonal(samples.col(index)).is_finite()) {
-        Some(index) => Err(Error::Numerical(format!(
-            "the kernel's value on sample {index} is not finite; rescale the data"
-        ))),
+        Some(index) => Err(Error::OutOfRange {
+            what: format!("the kernel's value on sample {index}"),
+            advice: "rescale the data",
+        }),
         None => Ok(()),
     }
 }

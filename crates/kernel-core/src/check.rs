@@ -3,6 +3,9 @@
 use crate::{Columns, Error, Real, Result, dispatch};
 
 /// Refuses a matrix that is empty, or that fails [`values`].
+///
+/// # Errors
+/// [`Error::Empty`], [`Error::NotFinite`] or [`Error::TooLarge`].
 pub fn matrix<T: Real>(what: &'static str, matrix: &impl Columns<T>) -> Result<()> {
     let (rows, columns) = matrix.whole().shape();
     if rows == 0 || columns == 0 {

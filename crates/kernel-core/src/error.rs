@@ -37,15 +37,39 @@ pub enum Error {
     /// Labels that are all the same.
     #[error("all samples belong to one class, and a classifier needs at least two")]
     SingleClass,
-    /// A job that does not fit the memory budget.
+    /// A job that does not fit the memory budget. Sizes are in bytes.
     #[error(
-        "{what} needs {:.2} GiB, and the memory budget is {:.2} GiB; {alternative}",
-        gibibytes(*.needed), gibibytes(*.budget)
+        "{what} needs {}, and the memory budget is {}; {remedy}",
+        size_above(*.needed, *.budget), size(*.budget, f64::floor)
     )]
-    Memory { what: String, needed: u64, budget: u64, alternative: &'static str },
-    /// Input that is well-formed but that the method cannot work with.
-    #[error("{0}")]
-    Numerical(String),
+    Memory { what: String, needed: u64, budget: u64, remedy: Remedy },
+    /// Something was asked of a model, method or kernel that does not have it.
+    #[error("{subject} has no {lacks}")]
+    Unsupported { subject: String, lacks: &'static str },
+    /// Samples that hold nothing to learn from.
+    #[error("there are no {lacks}: the samples are blank, or all equal")]
+    Blank { lacks: &'static str },
+    /// Kernel values too large or too small for the precision.
+    #[error("{what} is out of the range of this precision; {advice}")]
+    OutOfRange { what: String, advice: &'static str },
+    /// A precomputed kernel matrix that differs from its transpose.
+    #[error("the kernel matrix is not symmetric: ({row}, {column}) and ({column}, {row}) differ")]
+    NotSymmetric { row: usize, column: usize },
+    /// Precomputed kernel values that lack each sample's value with itself.
+    #[error(
+        "this needs each sample's own k(x, x), which varies under this kernel; give it after the \
+         sample's {values} kernel values"
+    )]
+    NoDiagonal { values: usize },
+    /// A factorisation failed.
+    #[error(
+        "the matrix is not positive definite; use a larger ridge, or a kernel that is positive \
+         semidefinite"
+    )]
+    NotPositiveDefinite,
+    /// An eigensolver ran out of steps.
+    #[error("only {found} of {wanted} eigenvalues converged: they lie too close together")]
+    NotConverged { found: usize, wanted: usize },
     /// The [`Observer`](crate::Observer) asked to stop.
     #[error("cancelled")]
     Cancelled,
@@ -56,8 +80,40 @@ impl Error {
     pub fn setting(name: &'static str, value: impl Display, allowed: impl Into<String>) -> Self {
         Self::Setting { name, value: value.to_string(), allowed: allowed.into() }
     }
+
+    /// The error for asking `subject` for what it `lacks`.
+    pub fn unsupported(subject: impl Display, lacks: &'static str) -> Self {
+        Self::Unsupported { subject: subject.to_string(), lacks }
+    }
 }
 
-fn gibibytes(bytes: u64) -> f64 {
-    bytes as f64 / f64::from(1 << 30)
+/// What would bring a job within its memory budget.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum Remedy {
+    #[error("use landmarks or a larger budget")]
+    Landmarks,
+    #[error("use fewer landmarks or a larger budget")]
+    FewerLandmarks,
+    #[error("use fewer atoms or a larger budget")]
+    FewerAtoms,
+    #[error("use a coarser level, landmarks or a larger budget")]
+    CoarserLevel,
+    #[error("use a larger budget")]
+    LargerBudget,
+    #[error("pass the samples in batches")]
+    Batches,
+}
+
+/// A size that does not look equal to the smaller `budget`.
+fn size_above(bytes: u64, budget: u64) -> String {
+    let is_close = size(bytes, f64::round) == size(budget, f64::floor);
+    size(bytes, if is_close { f64::ceil } else { f64::round })
+}
+
+/// A size to two decimals.
+fn size(bytes: u64, round: fn(f64) -> f64) -> String {
+    let power = (bytes.max(1).ilog2() / 10).clamp(1, 3);
+    let units = round(100.0 * bytes as f64 / f64::from(1 << (10 * power))) / 100.0;
+    format!("{units:.2} {}", ["KiB", "MiB", "GiB"][power as usize - 1])
 }

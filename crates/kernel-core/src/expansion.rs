@@ -3,11 +3,10 @@
 use std::ops::Range;
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use crate::kernel::{TILE, Tiles, tile_ranges};
 use crate::linalg::{multiply_tile, product, zeros};
-use crate::{Basis, Columns, ColumnsMut, Kernel, Real, Result, View, ViewMut, check};
+use crate::{Basis, Columns, ColumnsMut, Kernel, Real, Result, View, ViewMut, batches, check};
 
 /// The vectors Φ(X)A: atoms, principal axes, Nyström axes or regression weights.
 ///
@@ -59,15 +58,10 @@ impl<T: Real, K: Kernel<T>> Expansion<T, K> {
     /// No kernel matrix is stored on the way.
     pub fn project(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
         self.basis.check(samples)?;
-        let (samples, rows) = (samples.whole(), self.count());
-        let mut out = zeros(rows, samples.ncols());
-        let batches = out.as_mut_slice().par_chunks_mut(rows.max(1) * TILE);
-        batches.enumerate().for_each(|(index, out)| {
-            let columns = out.len() / rows;
-            let out = ViewMut::from_slice(out, rows, columns);
-            self.project_batch(samples.columns(index * TILE, columns), out);
-        });
-        Ok(out)
+        batches::columns(samples.whole(), self.count(), &|batch, out| {
+            self.project_batch(batch, out);
+            Ok(())
+        })
     }
 
     /// [`project`](Self::project) for about a [`TILE`] of [checked](Basis::check) samples.
@@ -114,7 +108,8 @@ impl<T: Real, K: Kernel<T>> Expansion<T, K> {
         }
     }
 
-    /// The inner products of these vectors (rows) with `other`'s (columns), under one kernel.
+    /// The inner products of these vectors (rows) with `other`'s (columns), under one kernel:
+    /// Eq. 10 of the NLDD paper.
     pub fn inner_products(&self, other: &Self) -> Result<DMatrix<T>> {
         let with_samples = self.project(other.basis.samples())?;
         Ok(match &other.coefficients {

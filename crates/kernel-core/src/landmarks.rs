@@ -110,7 +110,7 @@ impl Landmarks {
         }
         let PartialCholesky { pivots, factor, .. } = partial;
         if pivots.is_empty() {
-            return Err(Error::Numerical("the kernel is zero on every landmark".into()));
+            return Err(Error::Blank { lacks: "landmarks" });
         }
         let lower = DMatrix::from_fn(pivots.len(), pivots.len(), |i, j| factor[(pivots[i], j)]);
         let basis = Basis::new(&kernel, candidates.samples().gather(&pivots))?;

@@ -13,6 +13,7 @@
 //! ```
 
 mod basis;
+pub mod batches;
 pub mod check;
 mod error;
 mod expansion;
@@ -30,7 +31,7 @@ pub mod simd;
 pub mod wavelet;
 
 pub use basis::{Basis, cross_gram, gram};
-pub use error::{Error, Result};
+pub use error::{Error, Remedy, Result};
 pub use expansion::Expansion;
 pub use kernel::{
     ChiSquared, Gaussian, Intersection, Kernel, Laplacian, Linear, Normalised, Polynomial,

@@ -15,7 +15,7 @@ use nalgebra::DMatrix;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::linalg::{mean_column, product, symmetric_eigen, symmetric_product};
+use crate::linalg::{Cholesky, mean_column, product, symmetric_eigen, symmetric_product};
 use crate::simd::{add_scaled, length, scale};
 use crate::{Columns, ColumnsMut, Error, Real, Result, View, check};
 
@@ -136,6 +136,32 @@ impl<T: Real> Preprocessor<T> {
         check::samples(self.features, samples)?;
         Ok(self.transforms.iter().fold(samples.copied(), |current, step| step.apply(current)))
     }
+
+    /// The samples that give `outputs`, except that scaling to unit length is not undone.
+    /// `directions` have no mean to get back.
+    pub fn invert(&self, mut outputs: DMatrix<T>, directions: bool) -> Result<DMatrix<T>> {
+        check::size("values per sample", self.outputs(), outputs.nrows())?;
+        for transform in self.transforms.iter().rev() {
+            let mean = match transform {
+                Transform::UnitLength => continue,
+                Transform::Scale { mean, factors } => {
+                    each_sample(&mut outputs, |point| {
+                        point.iter_mut().zip(factors).for_each(|(value, &by)| *value /= by);
+                    });
+                    mean
+                }
+                Transform::Project { mean, axes } => {
+                    Cholesky::new(symmetric_product(axes.t(), axes))?.solve(&mut outputs);
+                    outputs = product(axes, &outputs);
+                    mean
+                }
+            };
+            if !directions {
+                each_sample(&mut outputs, |point| add_scaled(point, T::ONE, mean));
+            }
+        }
+        Ok(outputs)
+    }
 }
 
 impl<T: Real> Transform<T> {
@@ -209,7 +235,7 @@ fn principal_axes<T: Real>(
     let floor = eigen.values[0] * T::EPSILON * T::count(scatter.nrows()).sqrt() * T::of(4.0);
     let kept = eigen.values.iter().take(components).take_while(|&&value| value > floor).count();
     if kept == 0 {
-        return Err(Error::Numerical("the samples are all equal, so they have no axes".into()));
+        return Err(Error::Blank { lacks: "principal axes" });
     }
     let leading = eigen.vectors.columns(0, kept);
     let mut axes = if wide { product(&centred, &leading) } else { leading.copied() };

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Landmarks, Result};
+use crate::{Error, Landmarks, Remedy, Result};
 
 /// The memory budget of a fit, in bytes, when the caller gives none: 4 GiB.
 pub const DEFAULT_MEMORY: u64 = 4 << 30;
@@ -53,15 +53,14 @@ impl Route {
         if needed <= budget {
             return Ok(plan);
         }
-        let (what, alternative) = match plan {
-            None => {
-                (format!("the exact fit to {samples} samples"), "use landmarks or a larger budget")
+        let (what, remedy) = match plan {
+            None => (format!("the exact fit to {samples} samples"), Remedy::Landmarks),
+            Some(Landmarks { count, .. }) => {
+                let remedy =
+                    if fits(Some(FEWEST)) { Remedy::FewerLandmarks } else { Remedy::LargerBudget };
+                (format!("a fit to {samples} samples with {count} landmarks"), remedy)
             }
-            Some(Landmarks { count, .. }) => (
-                format!("a fit to {samples} samples with {count} landmarks"),
-                "use fewer landmarks or a larger budget",
-            ),
         };
-        Err(Error::Memory { what, needed, budget, alternative })
+        Err(Error::Memory { what, needed, budget, remedy })
     }
 }

@@ -4,7 +4,7 @@ use kernel_core::{Basis, Columns, DEFAULT_MEMORY, Kernel, Observer, Real, Result
 use serde::{Deserialize, Serialize};
 
 use crate::KernelPcaModel;
-use crate::solve::{Job, solve};
+use crate::solve::{Problem, solve};
 
 /// The settings that [`KernelPca`] and [`Mkpca`](crate::Mkpca) share.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -55,6 +55,9 @@ macro_rules! shared_methods {
         }
 
         /// Finds the components of `samples`.
+        ///
+        /// # Errors
+        /// Those of [`kernel_core::gram`], `Memory` past the budget, and `NotConverged`.
         pub fn fit<T: Real>(&self, samples: &impl Columns<T>) -> Result<$model>
         $(where $kernel: Kernel<T>)?
         {
@@ -129,8 +132,9 @@ impl<K> KernelPca<K> {
         let kernel = Basis::fit_kernel(&self.kernel, samples)?;
         let samples = samples.whole();
         let components = self.options.components.min(samples.ncols());
-        let job = Job { samples, options: Options { components, ..self.options }, observer };
-        let (axes, summary, scores) = solve(&kernel, &job)?;
+        let problem =
+            Problem { samples, options: Options { components, ..self.options }, observer };
+        let (axes, summary, scores) = solve(&kernel, &problem)?;
         Ok((KernelPcaModel::new(kernel, axes, summary), scores))
     }
 }

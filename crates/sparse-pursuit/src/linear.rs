@@ -15,13 +15,16 @@ const MOST_STORED: usize = 1 << 14;
 
 impl Pursuit {
     /// The OMP code of each column of `signals`, in threaded batches.
+    ///
+    /// # Errors
+    /// [`Error::Setting`], [`Error::Shape`] and those of [`check::matrix`], as in every pursuit.
     pub fn omp<T: Real>(
         &self,
         atoms: &impl Columns<T>,
         signals: &impl Columns<T>,
     ) -> Result<Vec<Code<T>>> {
         let (atoms, signals) = (atoms.whole(), signals.whole());
-        let dictionary = Prepared::new(self, atoms, signals, signals.ncols())?;
+        let dictionary = LinearAtoms::new(self, atoms, signals, signals.ncols())?;
         let mut codes =
             self.omp_gram(&dictionary.gram, signals.ncols(), &|batch, mut out, lengths| {
                 dictionary.describe(signals.columns_range(batch), &mut out, lengths);
@@ -55,7 +58,7 @@ impl Pursuit {
         sizes: &[usize],
     ) -> Result<Vec<JointCode<T>>> {
         let (atoms, signals) = (atoms.whole(), signals.whole());
-        let dictionary = Prepared::new(self, atoms, signals, sizes.len())?;
+        let dictionary = LinearAtoms::new(self, atoms, signals, sizes.len())?;
         let groups = ranges(sizes, signals.ncols())?;
         // Several groups share a matrix product, which is slow on a few columns.
         let per_batch = (TILE * groups.len() / signals.ncols()).max(1);
@@ -104,14 +107,14 @@ fn ranges(sizes: &[usize], signals: usize) -> Result<Vec<Range<usize>>> {
     Ok(ranges)
 }
 
-struct Prepared<'a, T: Real> {
+struct LinearAtoms<'a, T: Real> {
     gram: AtomGram<T>,
     atoms: View<'a, T>,
     /// The atoms as rows, which multiply faster, if there are enough signals to repay that.
     rows: Option<DMatrix<T>>,
 }
 
-impl<'a, T: Real> Prepared<'a, T> {
+impl<'a, T: Real> LinearAtoms<'a, T> {
     fn new(
         pursuit: &Pursuit,
         atoms: View<'a, T>,
@@ -151,7 +154,7 @@ impl<'a, T: Real> Prepared<'a, T> {
             return Ok(None);
         }
         let few = self.atoms.gather(&chosen);
-        let few = Prepared::new(pursuit, few.whole(), signals, 1)?;
+        let few = LinearAtoms::new(pursuit, few.whole(), signals, 1)?;
         let (correlations, lengths) = few.described(signals);
         let mut code = pursuit.somp_gram(&few.gram, &correlations, &lengths)?;
         code.atoms.iter_mut().for_each(|atom| *atom = chosen[*atom]);

@@ -10,6 +10,7 @@ use crate::{AtomGram, JointCode, Pursuit, Selection, Stop};
 
 impl Pursuit {
     /// SOMP on the signals with these inner products with the atoms, a column each, and lengths.
+    /// It solves Eq. 16 of the NLDD paper greedily.
     pub fn somp_gram<T: Real>(
         &self,
         gram: &AtomGram<T>,
@@ -129,6 +130,7 @@ impl<'a, T: Real> Somp<'a, T> {
     }
 
     /// Takes the newest direction, if any, out of every residual, and sums the new correlations.
+    /// Those are Eq. 21, so the residuals of Eq. 18 to 20 are never formed.
     #[inline(always)]
     fn update_sums<S: Simd>(&mut self, simd: S) {
         let (rows, stride) = (self.correlations.rows(), self.correlations.stride());

@@ -125,7 +125,7 @@ impl<'a, T: Real> Span<'a, T> {
     }
 
     /// Turns coordinates along the directions into weights of the chosen atoms, by back
-    /// substitution. `values` has a run of `signals` for each direction, in units of `unit`.
+    /// substitution (Eq. 23). `values` has a run of `signals` for each direction, in units of `unit`.
     pub(crate) fn to_weights(&self, values: &mut [T], signals: usize, unit: T) {
         for (step, &atom) in self.chosen.iter().enumerate().rev() {
             let own = &self.triangle[step * (step + 1) / 2..][..=step];

@@ -20,7 +20,7 @@ pub struct ClassSignals<'a, T: Real> {
 }
 
 impl Pursuit {
-    /// Eq. 17 for one class, while the other classes' atoms stand still: SOMP with a `bonus` added
+    /// Eq. 17 and 22 for one class, while the other classes' atoms stand still: SOMP with a `bonus` added
     /// to each atom's score. That is λ₁ times its Fisher term, less λ₂ times its coherence term.
     pub fn supervised_somp<T: Real>(
         &self,

@@ -11,7 +11,7 @@ use kernel_core::preprocess::Step;
 
 use crate::methods::{Svm, Validated};
 use crate::{
-    Context, Entry, Experiment, Fitted, Group, Method, Protocol, Samples, Section, Source,
+    Contender, Context, Entry, Experiment, Fitted, Group, Protocol, Samples, Section, Source,
 };
 
 pub const BEYOND: Experiment = Experiment {
@@ -61,7 +61,11 @@ fn run(context: &Context) -> Result<Section> {
 }
 
 /// The default classifier on images from `source`. It leaves each model in `models`.
-pub(super) fn automatic(source: Source, features: Option<Features>, models: Models) -> impl Method {
+pub(super) fn automatic(
+    source: Source,
+    features: Option<Features>,
+    models: Models,
+) -> impl Contender {
     move |train: &Samples, seed: u64| {
         let shape = source.shape();
         let settings = Auto { features, ..Auto::default().image(shape.height, shape.width) };
@@ -72,16 +76,16 @@ pub(super) fn automatic(source: Source, features: Option<Features>, models: Mode
 }
 
 /// An SVM on what the kernel of the same seed's model sees.
-fn svm_like(models: Models) -> impl Method {
+fn svm_like(models: Models) -> impl Contender {
     move |train: &Samples, seed: u64| {
         let model =
             models.borrow_mut().remove(&seed).context("the default classifier runs first")?;
-        let kernels = [*model.classifier().dictionary().kernel(), Gaussian::default()];
+        let kernels = [*model.classifier.dictionary().kernel(), Gaussian::default()];
         let candidates = kernels.into_iter().flat_map(|kernel| Svm::validated(kernel).0);
         let svm = Validated(candidates.collect())
-            .fit(&train.with_features(model.transform(&train.x)?), seed)?;
+            .fit(&train.with_features(model.chain.transform(&train.x)?), seed)?;
         Ok(Fitted::new(svm.settings.clone(), move |samples| {
-            svm.predict(&model.transform(samples)?)
+            svm.predict(&model.chain.transform(samples)?)
         }))
     }
 }

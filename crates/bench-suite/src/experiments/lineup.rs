@@ -4,7 +4,7 @@ use kdict::Rule;
 use kernel_core::{Gaussian, Kernel, Linear, Polynomial};
 
 use crate::methods::{ClassKSvd, Design, Discriminative, Dksvd, Fddl, Klda, Kpca, Src, Svm};
-use crate::{Entry, Method, Protocol};
+use crate::{Contender, Entry, Protocol};
 
 /// The paper's kernel for digits.
 pub const QUARTIC: Polynomial = Polynomial { degree: 4, gamma: 1.0, offset: 0.0 };
@@ -78,7 +78,7 @@ impl<K: Kernel<f64> + Copy> Setup<K> {
     /// If there is no such method.
     pub fn entry(&self, name: &str) -> Entry {
         let Self { kernel, design, .. } = *self;
-        let method: Box<dyn Method> = match name {
+        let method: Box<dyn Contender> = match name {
             "ksvd" => Box::new(ClassKSvd { kernel: Linear, design }),
             "src" => Box::new(Src::validated()),
             "svm" => Box::new(Svm::validated(kernel)),

@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use kdict::sparse_pursuit::AtomGram;
 use kdict::{Classifier, Rule};
 use kernel_core::linalg::product;
@@ -107,8 +107,9 @@ fn sphere(seed: u64) -> Samples {
 /// Fits a hyperplane between each class's training codes and the others.
 fn separate<K: Kernel<f64>>(model: Classifier<f64, K>, train: &Samples) -> Result<Heights> {
     let atoms = AtomGram::new(&model.dictionary().gram()?)?;
+    let pursuit = model.scorer().head().pursuit().context("the rule codes nothing")?;
     let encode = move |points: &DMatrix<f64>| -> Result<DMatrix<f64>> {
-        let codes = model.dictionary().encode(&model.parts().pursuit, &atoms, points)?;
+        let codes = model.dictionary().encode(&pursuit, &atoms, points)?;
         Ok(dense(&codes, atoms.count()))
     };
     let codes = encode(&train.x)?;

@@ -7,7 +7,7 @@ use mkpca::{KernelPca, Mkpca};
 
 use super::lineup::{self, Setup};
 use crate::methods::Discriminative;
-use crate::{Context, Entry, Experiment, Fitted, Group, Method, Samples, Section, Source};
+use crate::{Contender, Context, Entry, Experiment, Fitted, Group, Samples, Section, Source};
 
 pub const MKPCA_FEATURES: Experiment = Experiment {
     name: "mkpca-features",
@@ -71,7 +71,7 @@ fn compare<K>(context: &Context, setup: &Setup<K>) -> Result<Section> {
 }
 
 /// MKPCA with so many components at `each` default level.
-fn multi_resolution(each: usize) -> impl Method {
+fn multi_resolution(each: usize) -> impl Contender {
     move |train: &Samples, seed| {
         let (model, scores) =
             Mkpca::default().components(each).seed(seed).fit_transform(&train.x)?;
@@ -82,7 +82,7 @@ fn multi_resolution(each: usize) -> impl Method {
 }
 
 /// Kernel PCA with the kernel that `choose` gives for the training samples.
-fn components<K: Kernel<f64>>(choose: impl Fn(&DMatrix<f64>) -> K) -> impl Method {
+fn components<K: Kernel<f64>>(choose: impl Fn(&DMatrix<f64>) -> K) -> impl Contender {
     move |train: &Samples, seed| {
         let settings = KernelPca::new(choose(&train.x)).components(FEATURES).seed(seed);
         let (model, scores) = settings.fit_transform(&train.x)?;

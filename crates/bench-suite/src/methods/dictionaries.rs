@@ -4,7 +4,7 @@ use anyhow::Result;
 use kdict::{Classifier, Code, KSvd, Nldd, Pool, Rule};
 use kernel_core::{DMatrix, Kernel};
 
-use super::{Fitted, Method};
+use super::{Contender, Fitted};
 use crate::Samples;
 
 /// What the dictionary methods of one table have in common.
@@ -46,7 +46,7 @@ impl<K: Kernel<f64>> ClassKSvd<K> {
     }
 }
 
-impl<K: Kernel<f64>> Method for ClassKSvd<K> {
+impl<K: Kernel<f64>> Contender for ClassKSvd<K> {
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted> {
         let model = self.learn(train, seed)?;
         Ok(Fitted::new(self.design.describe(), move |samples| Ok(model.predict(samples)?)))
@@ -83,7 +83,7 @@ impl<K: Kernel<f64>> Discriminative<K> {
     }
 }
 
-impl<K: Kernel<f64>> Method for Discriminative<K> {
+impl<K: Kernel<f64>> Contender for Discriminative<K> {
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted> {
         let (model, sizes) = (self.learn(train, seed)?, self.design.describe());
         let settings = format!("{sizes}, λ₁ {}, λ₂ {}", self.fisher, self.coherence);

@@ -5,7 +5,7 @@ use kdict::{KSvd, Pursuit};
 use kernel_core::linalg::{product, transposed};
 use kernel_core::{DMatrix, Linear};
 
-use super::{Fitted, Method, Validated, cheapest, dense};
+use super::{Contender, Fitted, Validated, cheapest, dense};
 use crate::Samples;
 
 /// Minimises ‖Y − DX‖² + γ‖H − WX‖² over sparse codes X, where H holds the class indicators, by
@@ -63,7 +63,7 @@ impl Dksvd {
     }
 }
 
-impl Method for Dksvd {
+impl Contender for Dksvd {
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted> {
         let DksvdModel { atoms, classifier } = self.learn(train, seed)?;
         let Self { sparsity, weight, .. } = *self;

@@ -7,7 +7,9 @@ use kernel_core::simd::{add_combination, add_scaled, dot};
 use kernel_core::{Columns, ColumnsMut, DMatrix};
 
 use super::lasso::{Lasso, Solution};
-use super::{ClassAtoms, Fitted, Method, Validated, add_to_diagonal, cheapest, squared_distance};
+use super::{
+    ClassAtoms, Contender, Fitted, Validated, add_to_diagonal, cheapest, squared_distance,
+};
 use crate::Samples;
 use crate::samples::class_means;
 
@@ -195,7 +197,7 @@ impl FddlRule {
     }
 }
 
-impl Method for Fddl {
+impl Contender for Fddl {
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted> {
         let Self { atoms, penalty, fisher, rule, .. } = *self;
         let FddlModel { dictionary, codes } = self.learn(train, seed)?;

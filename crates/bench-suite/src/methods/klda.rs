@@ -5,7 +5,7 @@ use kernel_core::linalg::{Cholesky, mean_column, product, symmetric_eigen};
 use kernel_core::simd::scale;
 use kernel_core::{Basis, Columns, ColumnsMut, DMatrix, Expansion, Kernel};
 
-use super::{Fitted, Method, Validated, add_to_diagonal, cheapest, squared_distance};
+use super::{Contender, Fitted, Validated, add_to_diagonal, cheapest, squared_distance};
 use crate::Samples;
 use crate::samples::class_means;
 
@@ -62,7 +62,7 @@ fn centred(gram: DMatrix<f64>) -> DMatrix<f64> {
     gram.map_with_location(|row, column, value| value - means[row] - means[column] + mean)
 }
 
-impl<K: Kernel<f64>> Method for Klda<K> {
+impl<K: Kernel<f64>> Contender for Klda<K> {
     fn fit(&self, train: &Samples, _seed: u64) -> Result<Fitted> {
         let directions = self.discriminants(train)?;
         let means = class_means(&directions.project(&train.x)?, &train.members());

@@ -4,7 +4,7 @@ use anyhow::Result;
 use kernel_core::{Kernel, Linear};
 use mkpca::KernelPca;
 
-use super::{Fitted, Method, Svm};
+use super::{Contender, Fitted, Svm};
 use crate::Samples;
 
 /// Kernel principal components, then a linear SVM on them whose C is chosen by validation.
@@ -16,7 +16,7 @@ pub struct Kpca<K> {
     pub components: usize,
 }
 
-impl<K: Kernel<f64>> Method for Kpca<K> {
+impl<K: Kernel<f64>> Contender for Kpca<K> {
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted> {
         let pca = KernelPca::new(self.kernel.clone()).components(self.components).seed(seed);
         let (pca, scores) = pca.fit_transform(&train.x)?;

@@ -22,12 +22,12 @@ pub use svm::{Hyperplane, Svm};
 use crate::Samples;
 
 /// A way to learn a classifier. A closure of the same signature is one too.
-pub trait Method {
+pub trait Contender {
     /// Learns from `train`. All randomness comes from `seed`.
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted>;
 }
 
-impl<F: Fn(&Samples, u64) -> Result<Fitted>> Method for F {
+impl<F: Fn(&Samples, u64) -> Result<Fitted>> Contender for F {
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted> {
         self(train, seed)
     }
@@ -61,7 +61,7 @@ impl Fitted {
 /// all of them. A tie goes to the earlier one.
 pub struct Validated<M>(pub Vec<M>);
 
-impl<M: Method> Method for Validated<M> {
+impl<M: Contender> Contender for Validated<M> {
     fn fit(&self, train: &Samples, seed: u64) -> Result<Fitted> {
         let inner = train.hold_out(seed);
         let mut best = None;

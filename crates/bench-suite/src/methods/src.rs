@@ -9,7 +9,7 @@ use kernel_core::simd::dot;
 use kernel_core::{Columns, ColumnsMut, DMatrix};
 
 use super::lasso::Lasso;
-use super::{Fitted, Method, Validated, cheapest};
+use super::{Contender, Fitted, Validated, cheapest};
 use crate::Samples;
 
 /// Codes a sample over all training samples by minimising ‖y − Dx‖² + λ‖x‖₁, and picks the class
@@ -27,7 +27,7 @@ impl Src {
     }
 }
 
-impl Method for Src {
+impl Contender for Src {
     fn fit(&self, train: &Samples, _seed: u64) -> Result<Fitted> {
         let dictionary = ClassAtoms::from_samples(&train.x, &train.members());
         let lasso = Lasso::new(dictionary.gram(), self.penalty / 2.0)?;

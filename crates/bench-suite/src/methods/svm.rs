@@ -6,7 +6,7 @@ use kernel_core::simd::add_combination;
 use kernel_core::{Basis, Columns, DMatrix, Expansion, Kernel};
 use rayon::prelude::*;
 
-use super::{Fitted, Method, Validated, cheapest};
+use super::{Contender, Fitted, Validated, cheapest};
 use crate::Samples;
 
 /// The largest violation of the optimality conditions that is left, in units of the margin.
@@ -29,7 +29,7 @@ impl<K: Kernel<f64>> Svm<K> {
     }
 }
 
-impl<K: Kernel<f64>> Method for Svm<K> {
+impl<K: Kernel<f64>> Contender for Svm<K> {
     fn fit(&self, train: &Samples, _seed: u64) -> Result<Fitted> {
         let basis = Basis::new(&self.kernel, train.x.clone())?;
         let (weights, duels) = train_pairs(&basis.gram(), train, self.cost)?;

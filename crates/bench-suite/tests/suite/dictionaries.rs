@@ -1,7 +1,7 @@
 //! K-SVD, kernel K-SVD and discriminative K-SVD as classifiers.
 
 use bench_suite::methods::{ClassKSvd, Design, Dksvd, DksvdModel, dense};
-use bench_suite::{Method, Split};
+use bench_suite::{Contender, Split};
 use kdict::{Pursuit, Rule};
 use kernel_core::{DMatrix, Linear, Polynomial};
 

@@ -1,12 +1,12 @@
 //! The SVM, KLDA and KPCA.
 
 use bench_suite::methods::{Hyperplane, Klda, Kpca, Svm, Validated};
-use bench_suite::{Method, Samples, Split};
+use bench_suite::{Contender, Samples, Split};
 use kernel_core::{DMatrix, Gaussian, Linear, Polynomial, gram};
 
 use crate::{clusters, squares};
 
-fn predict(method: impl Method, train: &Samples, samples: &DMatrix<f64>) -> Vec<usize> {
+fn predict(method: impl Contender, train: &Samples, samples: &DMatrix<f64>) -> Vec<usize> {
     method.fit(train, 0).unwrap().predict(samples).unwrap()
 }
 

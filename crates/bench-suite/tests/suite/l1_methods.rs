@@ -2,7 +2,7 @@
 
 use bench_suite::methods::lasso::Lasso;
 use bench_suite::methods::{ClassAtoms, Fddl, FddlModel, FddlRule, Src};
-use bench_suite::{Method, Samples};
+use bench_suite::{Contender, Samples};
 use kernel_core::DMatrix;
 use kernel_core::nalgebra::DVector;
 

@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 use kdict_io::LabelUse;
-use kdict_pipeline::{Method, Settings};
+use kdict_pipeline::{Kind, Spec};
 
-use crate::flags::{
-    DataFlags, DictionaryFlags, FittingFlags, KernelFlags, RunFlags, squared_length,
-};
+use crate::flags::{DataFlags, DictionaryFlags, FittingFlags, KernelFlags, RunFlags, refuse_idle};
 use crate::model::save;
 use crate::output::check_output;
 use crate::samples::{Number, Samples, read_all};
@@ -40,19 +38,20 @@ pub struct Learn {
 
 impl Learn {
     pub fn run(self) -> Result<()> {
-        self.kernel.check(false)?;
+        refuse_idle(&self.spec(), Kind::Dictionary)?;
         check_output(&self.output, &["kdict"], &self.data.inputs(None))?;
         self.run.start_threads()?;
         super::in_precision!(self.fitting.precision, self.learn())
     }
 
+    fn spec(&self) -> Spec {
+        self.dictionary.add_to(self.fitting.spec(&self.kernel))
+    }
+
     fn learn<T: Number>(&self) -> Result<()> {
         let data = read_all(&self.data, &self.data.options(LabelUse::Unused, None), &self.run)?;
         let samples = Samples::<T>::new(data, &self.data.input());
-        let steps = self.fitting.steps().unwrap_or_default();
-        let kernel = self.kernel.kernel(squared_length(samples.layout.features, &steps));
-        let method = Method::Dictionary(self.dictionary.ksvd(kernel, &self.fitting));
-        let mut model = Settings { steps, ..Settings::new(method) }
+        let mut model = (self.spec().resolve(Kind::Dictionary, samples.layout.features)?)
             .fit(&samples.values, &self.run.progress("learning"))
             .map_err(|error| samples.explain(error))?;
         save(&mut model, &samples.layout, &self.fitting, Some(&self.output))?;

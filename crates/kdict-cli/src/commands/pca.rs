@@ -5,14 +5,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::Args;
 use kdict_io::{LabelUse, scatter_svg, write_atomic};
-use kdict_pipeline::{AnyKernel, Method, Model, Pipeline, Settings};
-use kernel_core::{DMatrix, WaveletKernel};
-use mkpca::{KernelPca, Mkpca, Options};
+use kdict_pipeline::{AnyKernel, KernelName, Kind, Model, Pipeline, Spec};
+use kernel_core::DMatrix;
 
 use super::transform::headings;
 use crate::flags::{
     DataFlags, FittingFlags, KernelFlags, LabelsFlag, Misuse, RunFlags, count, no_effect,
-    squared_length,
+    refuse_idle,
 };
 use crate::model::save;
 use crate::output::{OutputFlag, Rows, Table, check_output};
@@ -53,7 +52,7 @@ pub struct Pca {
 
 impl Pca {
     pub fn run(self) -> Result<()> {
-        self.kernel.check(true)?;
+        refuse_idle(&self.spec(), self.kind())?;
         no_effect("--labels", self.labels.file.is_some() && self.plot.is_none(), "without --plot")?;
         let unused = self.data.image.is_some() && self.save.is_none() && !self.data.path.is_dir();
         no_effect("--image", unused, "on the components of a table or an array")?;
@@ -81,7 +80,7 @@ impl Pca {
         let options = self.data.options(labels, self.labels.file.as_deref());
         let samples =
             Samples::<T>::new(read_all(&self.data, &options, &self.run)?, &self.data.input());
-        let (mut model, scores) = (self.settings(samples.layout.features))
+        let (mut model, scores) = (self.spec().resolve(self.kind(), samples.layout.features)?)
             .fit_transform(&samples.values, &self.run.progress("finding components"))
             .map_err(|error| samples.explain(error))?;
         ensure!(
@@ -103,18 +102,16 @@ impl Pca {
         self.output.path().map_or(Ok(()), |_| show_saved(&model, self.save.as_deref(), &self.run))
     }
 
-    fn settings(&self, features: usize) -> Settings {
-        let (fitting, steps) = (&self.fitting, self.fitting.steps().unwrap_or_default());
-        let (components, route, memory) = (self.components, fitting.route(), fitting.memory());
-        let options = Options { components, route, memory, seed: fitting.seed };
-        let method = match self.kernel.kernel(squared_length(features, &steps)) {
-            AnyKernel::Wavelet(WaveletKernel { wavelet, band, normalised, .. }) => {
-                let levels = self.kernel.levels.clone();
-                Method::Mkpca(Mkpca { wavelet, levels, band, normalised, options })
-            }
-            kernel => Method::KernelPca(KernelPca { kernel, options }),
-        };
-        Settings { steps, ..Settings::new(method) }
+    fn spec(&self) -> Spec {
+        Spec { atoms: Some(self.components), ..self.fitting.spec(&self.kernel) }
+    }
+
+    fn kind(&self) -> Kind {
+        if self.kernel.spec().name == Some(KernelName::Wavelet) {
+            Kind::Mkpca
+        } else {
+            Kind::KernelPca
+        }
     }
 
     /// What a user could not tell from the scores, when those take the place of the summary.

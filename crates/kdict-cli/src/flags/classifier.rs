@@ -2,17 +2,14 @@
 
 use anyhow::{Result, bail, ensure};
 use clap::{Args, ValueEnum};
-use kdict::{Nldd, Pool, ReadOut, Rule};
+use kdict::Pool;
 use kdict_io::{Dataset, LabelUse, Labels, Layout};
-use kdict_pipeline::{Auto, Features, ImageFeatures, Method, RuleKind, Settings};
-use kernel_core::preprocess::Step;
+use kdict_pipeline::{Features, Kind, RuleKind, Settings, Spec};
 
-use super::fitting::{named, with_given};
 use super::{
-    DataFlags, DictionaryFlags, FittingFlags, KernelFlags, LabelsFlag, Misuse, RunFlags, count,
-    no_effect, non_negative, positive, squared_length,
+    DataFlags, DictionaryFlags, FittingFlags, KernelFlags, LabelsFlag, RunFlags, count, named,
+    no_effect, non_negative, positive, refuse_idle,
 };
-use crate::model::image_of;
 use crate::samples::read_all;
 use crate::terminal::some_of;
 
@@ -79,32 +76,7 @@ struct MethodFlags {
 impl ClassifierFlags {
     /// Refuses flags without effect, before any data is read.
     pub fn check(&self) -> Result<()> {
-        self.kernel.check(false)?;
-        let (flags, dictionary, rule) = (&self.method, &self.dictionary, self.method.rule_kind());
-        let (auto, nldd) = (flags.method == Name::Auto, flags.method == Name::Nldd);
-        for (flag, set) in [
-            ("--fisher", flags.fisher.is_some()),
-            ("--coherence", flags.coherence.is_some()),
-            ("--pool", flags.pool.is_some()),
-        ] {
-            no_effect(flag, set && !nldd, "without --method nldd")?;
-        }
-        for (flag, set) in [
-            ("--iterations", dictionary.iterations.is_some()),
-            ("--selection", dictionary.selection.is_some()),
-            ("--eta", flags.eta.is_some()),
-        ] {
-            no_effect(flag, set && auto, "without --method nldd or --method ksvd")?;
-        }
-        let (ridge, joint) = (rule == Some(RuleKind::Ridge), rule == Some(RuleKind::Joint));
-        no_effect("--ridge", flags.ridge.is_some() && !ridge, "without --rule ridge")?;
-        no_effect("--eta", flags.eta.is_some() && !joint, "without --rule joint")?;
-        no_effect("--no-balance", flags.no_balance && !auto && !ridge, "without --rule ridge")?;
-        // K-SVD codes its samples in training, whatever the rule.
-        let uncoded = dictionary.sparsity.is_some() && ridge && flags.method != Name::Ksvd;
-        no_effect("--sparsity", uncoded, "under the ridge rule, which codes nothing")?;
-        let pixels = flags.features == Some(Features::Pixels);
-        no_effect("--cell", flags.cell.is_some() && pixels, "with --features pixels")
+        refuse_idle(&self.spec(), self.kind())
     }
 
     /// The samples, their labels, and the settings for them.
@@ -129,74 +101,28 @@ impl ClassifierFlags {
     }
 
     fn settings(&self, layout: &Layout) -> Result<Settings> {
-        let (flags, fitting) = (&self.method, &self.fitting);
-        let image = image_of(layout).map(|image| image.stored_shape());
-        let oriented = flags.cell.is_some() || flags.features == Some(Features::Oriented);
-        if image.is_none() && (flags.cell.is_some() || flags.features.is_some()) {
-            let flag = if flags.cell.is_some() { "--cell" } else { "--features" };
-            return Err(Misuse(format!("{flag} has no effect without --image HxW")).into());
+        let spec = Spec { image: layout.image.map(|it| it.stored(layout.order)), ..self.spec() };
+        for (flag, set) in
+            [("--cell", spec.cell.is_some()), ("--features", spec.features.is_some())]
+        {
+            no_effect(flag, set && spec.image.is_none(), "without --image HxW")?;
         }
-        let steps = fitting.steps().unwrap_or_else(|| match image {
-            Some(_) if !oriented => vec![Step::UnitLength],
-            None if self.kernel.is_unit_free() => vec![Step::Standardise],
-            _ => Vec::new(),
-        });
-        let inputs = if oriented { 1 } else { layout.features };
-        let kernel = self.kernel.kernel(squared_length(inputs, &steps));
-        let method = match flags.method {
-            Name::Auto => {
-                return Ok(Settings::new(Method::Auto(Auto {
-                    image,
-                    features: flags.features,
-                    cell: flags.cell,
-                    steps: fitting.steps(),
-                    atoms_per_class: self.dictionary.atoms,
-                    sparsity: self.dictionary.sparsity,
-                    ridge: flags.ridge,
-                    rule: flags.rule,
-                    balance: !flags.no_balance,
-                    route: fitting.route(),
-                    memory: fitting.memory(),
-                    ..Auto::new(kernel).seed(fitting.seed)
-                })));
-            }
-            Name::Nldd => Method::Nldd(with_given!(
-                Nldd::new(kernel).seed(fitting.seed).route(fitting.route()).memory(fitting.memory()),
-                atoms_per_class: self.dictionary.atoms,
-                sparsity: self.dictionary.sparsity,
-                iterations: self.dictionary.iterations,
-                selection: self.dictionary.selection,
-                fisher: flags.fisher,
-                coherence: flags.coherence,
-                pool: flags.pool,
-                rule: flags.rule(),
-            )),
-            Name::Ksvd => Method::KSvdClassifier(
-                with_given!(self.dictionary.ksvd(kernel, fitting), rule: flags.rule()),
-            ),
-        };
-        let features = |(height, width): (usize, usize)| {
-            let eighth = ((height * width).isqrt() / 8).max(2);
-            ImageFeatures::new(height, width, flags.cell.unwrap_or(eighth))
-        };
-        let image_features = image.filter(|_| oriented).map(features).transpose()?;
-        Ok(Settings { image_features, steps, method })
-    }
-}
-
-impl MethodFlags {
-    /// A rule's own flag selects it.
-    fn rule_kind(&self) -> Option<RuleKind> {
-        self.rule.or(self.ridge.map(|_| RuleKind::Ridge)).or(self.eta.map(|_| RuleKind::Joint))
+        Ok(spec.resolve(self.kind(), layout.features)?)
     }
 
-    fn rule(&self) -> Option<Rule> {
-        Some(match self.rule_kind()? {
-            RuleKind::Ridge => {
-                Rule::Ridge(ReadOut { ridge: self.ridge, balance: !self.no_balance })
-            }
-            RuleKind::PerClass => Rule::PerClass,
-            RuleKind::Joint => Rule::Joint { eta: self.eta.unwrap_or(0.5) },
-        })
+    fn kind(&self) -> Kind {
+        match self.method.method {
+            Name::Auto => Kind::Auto,
+            Name::Nldd => Kind::Nldd,
+            Name::Ksvd => Kind::KSvdClassifier,
+        }
+    }
+
+    fn spec(&self) -> Spec {
+        let MethodFlags { features, cell, rule, ridge, eta, fisher, coherence, pool, .. } =
+            self.method;
+        let balance = self.method.no_balance.then_some(false);
+        let spec = self.dictionary.add_to(self.fitting.spec(&self.kernel));
+        Spec { features, cell, rule, ridge, eta, fisher, coherence, pool, balance, ..spec }
     }
 }

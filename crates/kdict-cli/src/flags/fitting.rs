@@ -1,15 +1,13 @@
 //! The flags of every command that fits a model.
 
-use anyhow::Result;
 use bytesize::ByteSize;
 use clap::{Args, ValueEnum};
-use kdict::{KSvd, Selection};
-use kdict_pipeline::{AnyKernel, memory_budget};
+use kdict::Selection;
+use kdict_pipeline::Spec;
 use kernel_core::preprocess::Step;
 use kernel_core::{Landmarks, Route, Sampler};
-use serde::de::{DeserializeOwned, IntoDeserializer};
 
-use super::count;
+use super::{KernelFlags, count, named};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Float {
@@ -69,14 +67,11 @@ fn size(text: &str) -> Result<u64, &'static str> {
     bytes.map(|size| size.0).ok_or("expected 1MB or more, with a unit, such as 500MB or 2GiB")
 }
 
-/// Parses one of a library enum's serialised names.
-pub(super) fn named<E: DeserializeOwned>(text: &str) -> Result<E, serde::de::value::Error> {
-    E::deserialize(text.to_lowercase().into_deserializer())
-}
-
 impl FittingFlags {
-    pub fn steps(&self) -> Option<Vec<Step>> {
-        self.preprocess.clone().map(|steps| steps.0)
+    pub fn spec(&self, kernel: &KernelFlags) -> Spec {
+        let preprocess = self.preprocess.clone().map(|steps| steps.0);
+        let (kernel, route, Self { memory, seed, .. }) = (kernel.spec(), self.route(), *self);
+        Spec { kernel, preprocess, route, memory, seed, ..Spec::default() }
     }
 
     pub fn route(&self) -> Route {
@@ -87,10 +82,6 @@ impl FittingFlags {
             None if self.exact => Route::Exact,
             None => Route::Automatic,
         }
-    }
-
-    pub fn memory(&self) -> u64 {
-        self.memory.unwrap_or_else(memory_budget)
     }
 }
 
@@ -111,37 +102,9 @@ pub struct DictionaryFlags {
     pub selection: Option<Selection>,
 }
 
-/// Calls each setter whose value is `Some`.
-macro_rules! with_given {
-    ($settings:expr, $($setter:ident: $value:expr),* $(,)?) => {{
-        let settings = $settings;
-        $(let settings = match $value {
-            Some(value) => settings.$setter(value),
-            None => settings,
-        };)*
-        settings
-    }};
-}
-pub(super) use with_given;
-
 impl DictionaryFlags {
-    pub fn ksvd(&self, kernel: AnyKernel, fitting: &FittingFlags) -> KSvd<AnyKernel> {
-        with_given!(
-            KSvd::new(kernel).seed(fitting.seed).route(fitting.route()).memory(fitting.memory()),
-            atoms: self.atoms,
-            sparsity: self.sparsity,
-            iterations: self.iterations,
-            selection: self.selection,
-        )
+    pub fn add_to(&self, spec: Spec) -> Spec {
+        let Self { atoms, sparsity, iterations, selection } = *self;
+        Spec { atoms, sparsity, iterations, selection, ..spec }
     }
-}
-
-/// About the squared length of a sample of `features` standardised values, after `steps`.
-pub fn squared_length(features: usize, steps: &[Step]) -> usize {
-    steps.iter().fold(features, |length, step| match *step {
-        Step::UnitLength => 1,
-        Step::Standardise => features,
-        Step::Pca { components, whiten: true, .. } => components.min(features),
-        Step::Pca { .. } => length,
-    })
 }

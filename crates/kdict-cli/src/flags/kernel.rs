@@ -2,37 +2,19 @@
 
 use std::ops::RangeInclusive;
 
-use anyhow::Result;
-use clap::{Args, ValueEnum};
-use kdict_pipeline::AnyKernel;
-use kernel_core::{
-    Band, ChiSquared, Gaussian, Intersection, Laplacian, Linear, Morlet, Polynomial, Wavelet,
-    WaveletKernel,
-};
+use clap::Args;
+use kdict_pipeline::{KernelName, KernelSpec};
+use kernel_core::{Band, Wavelet};
 
-use super::{Misuse, no_effect, non_negative, positive};
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Name {
-    #[value(alias = "rbf")]
-    Gaussian,
-    Linear,
-    #[value(alias = "poly")]
-    Polynomial,
-    Laplacian,
-    #[value(alias = "chi2")]
-    ChiSquared,
-    Intersection,
-    Wavelet,
-    Morlet,
-}
+use super::{named, non_negative, positive};
 
 #[derive(Args)]
 #[command(next_help_heading = "Kernel")]
 pub struct KernelFlags {
-    /// The kernel
-    #[arg(long, value_name = "NAME", default_value = "gaussian", ignore_case = true)]
-    kernel: Name,
+    /// gaussian, laplacian, chi-squared, intersection, linear, polynomial, wavelet or morlet
+    /// [default: gaussian]
+    #[arg(long, value_name = "NAME", value_parser = named::<KernelName>)]
+    kernel: Option<KernelName>,
     /// G in the Gaussian exp(-G d²) or the polynomial (G x·y + C)^D, as in scikit-learn
     /// [default: from the data]
     #[arg(long, value_name = "G", value_parser = positive, allow_negative_numbers = true)]
@@ -55,7 +37,7 @@ pub struct KernelFlags {
     /// the data]
     #[arg(long, alias = "level", value_name = "J", value_parser = levels)]
     #[arg(allow_hyphen_values = true)]
-    pub levels: Option<RangeInclusive<i32>>,
+    levels: Option<RangeInclusive<i32>>,
     /// The wavelet's band: approximation, detail or diagonal [default: approximation]
     #[arg(long, value_name = "BAND")]
     band: Option<Band>,
@@ -73,58 +55,10 @@ fn levels(text: &str) -> Result<RangeInclusive<i32>, &'static str> {
 }
 
 impl KernelFlags {
-    /// Refuses the flags of other kernels, and a range of levels unless `several` are allowed.
-    pub fn check(&self, several: bool) -> Result<()> {
-        use Name::{ChiSquared, Gaussian, Laplacian, Morlet, Polynomial, Wavelet};
-        let flags: [(&str, bool, &[Name]); 8] = [
-            ("--gamma", self.gamma.is_some(), &[Gaussian, Laplacian, ChiSquared, Polynomial]),
-            ("--width", self.width.is_some(), &[Gaussian, Laplacian, ChiSquared, Morlet]),
-            ("--degree", self.degree.is_some(), &[Polynomial]),
-            ("--offset", self.offset.is_some(), &[Polynomial]),
-            ("--wavelet", self.wavelet.is_some(), &[Wavelet]),
-            ("--levels", self.levels.is_some(), &[Wavelet]),
-            ("--band", self.band.is_some(), &[Wavelet]),
-            ("--raw", self.raw, &[Wavelet]),
-        ];
-        let name = |it: &Name| it.to_possible_value().unwrap_or_default().get_name().to_owned();
-        for (flag, set, kernels) in flags {
-            let others = kernels.iter().map(name).collect::<Vec<_>>().join(" or ");
-            let context =
-                format!("on the {} kernel; it needs --kernel {others}", name(&self.kernel));
-            no_effect(flag, set && !kernels.contains(&self.kernel), context)?;
-        }
-        if !several && self.levels.as_ref().is_some_and(|levels| levels.start() != levels.end()) {
-            return Err(Misuse("only pca takes a range of --levels; give one level".into()).into());
-        }
-        Ok(())
-    }
-
-    /// The kernel for samples whose squared length is about `scale`, and at the finest level.
-    pub fn kernel(&self, scale: usize) -> AnyKernel {
-        let width = self.width.or(self.gamma.map(f64::recip));
-        match self.kernel {
-            Name::Gaussian => Gaussian { width }.into(),
-            Name::Linear => Linear.into(),
-            Name::Polynomial => Polynomial::new(self.degree.unwrap_or(3))
-                .gamma(self.gamma.unwrap_or(1.0 / scale as f64))
-                .offset(self.offset.unwrap_or(1.0))
-                .into(),
-            Name::Laplacian => Laplacian { width }.into(),
-            Name::ChiSquared => ChiSquared { width }.into(),
-            Name::Intersection => Intersection.into(),
-            Name::Morlet => Morlet { width }.into(),
-            Name::Wavelet => AnyKernel::Wavelet(WaveletKernel {
-                wavelet: self.wavelet.clone().unwrap_or_default(),
-                level: self.levels.as_ref().map(|levels| *levels.start()),
-                band: self.band.unwrap_or_default(),
-                normalised: !self.raw,
-            }),
-        }
-    }
-
-    /// Whether the flags say nothing in the units of the data, and the kernel takes any sign.
-    pub fn is_unit_free(&self) -> bool {
-        let signed = !matches!(self.kernel, Name::ChiSquared | Name::Intersection);
-        signed && self.gamma.is_none() && self.width.is_none() && self.levels.is_none()
+    pub fn spec(&self) -> KernelSpec {
+        let Self { kernel: name, gamma, width, degree, offset, band, raw, .. } = *self;
+        let (wavelet, levels) = (self.wavelet.clone(), self.levels.clone());
+        let normalised = raw.then_some(false);
+        KernelSpec { name, gamma, width, degree, offset, wavelet, levels, band, normalised }
     }
 }

@@ -11,8 +11,10 @@ use anyhow::{Context, Result};
 use clap::Args;
 pub use classifier::ClassifierFlags;
 pub use data::{DataFlags, LabelsFlag};
-pub use fitting::{DictionaryFlags, FittingFlags, Float, squared_length};
+pub use fitting::{DictionaryFlags, FittingFlags, Float};
+use kdict_pipeline::{Idle, Kind, Spec};
 pub use kernel::KernelFlags;
+use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use crate::terminal::{Progress, complain};
 
@@ -31,6 +33,28 @@ impl std::error::Error for Misuse {}
 /// Refuses a flag that is `set` where it has no effect. `context` says where, and what to do.
 pub fn no_effect(flag: &str, set: bool, context: impl fmt::Display) -> Result<()> {
     if set { Err(Misuse(format!("{flag} has no effect {context}")).into()) } else { Ok(()) }
+}
+
+/// Refuses the flags behind `spec` that have no effect on this `kind` of model.
+pub fn refuse_idle(spec: &Spec, kind: Kind) -> Result<()> {
+    let levels = spec.kernel.levels.as_ref().filter(|_| kind != Kind::Mkpca);
+    if let Some(Idle { setting, needs, values }) = spec.idle(kind).next() {
+        let flag = match setting {
+            "normalised" => "raw",
+            "balance" => "no-balance",
+            same => same,
+        };
+        no_effect(&format!("--{flag}"), true, format_args!("without --{needs} {values}"))
+    } else if levels.is_some_and(|levels| levels.start() != levels.end()) {
+        Err(Misuse("only pca takes a range of --levels; give one level".into()).into())
+    } else {
+        Ok(())
+    }
+}
+
+/// Parses one of a library enum's serialised names.
+fn named<E: DeserializeOwned>(text: &str) -> Result<E, serde::de::value::Error> {
+    E::deserialize(text.to_lowercase().into_deserializer())
 }
 
 /// Parses a count of at least 1.

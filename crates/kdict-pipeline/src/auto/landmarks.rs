@@ -3,20 +3,21 @@
 //! A small pilot model first finds the samples that are hard to classify. Landmarks drawn from
 //! those do the work of about twice as many uniform ones.
 
-use kdict::readout::{DEFAULT_RIDGE, Fit, MOST_VALIDATED, Moments, mean_diagonal, widened};
-use kdict::{Classes, Dictionary, ReadOut};
-use kernel_core::preprocess::{Preprocessor, Step};
+use kdict::ridge::{Goals, Moments, Solution, best_ridge, mean_diagonal};
+use kdict::{Classes, Dictionary};
+use kernel_core::linalg::widened;
+use kernel_core::preprocess::Step;
 use kernel_core::random::{stream, weighted_draw};
 use kernel_core::{
     Basis, Columns, DMatrix, Expansion, Kernel, Landmarks, Real, Result, Route, Sampler,
 };
 
+use super::fit::{DEFAULT_RIDGE, Fit, MOST_VALIDATED};
 use super::sample::ranked;
 use super::stage::Trial;
 use super::{Job, Outcome, Tunable};
-use crate::ImageFeatures;
+use crate::Chain;
 use crate::folds::pick;
-use crate::predictor::transform;
 
 /// The pilot has this many times fewer landmarks than the model, and this many times more samples.
 const PILOT: usize = 6;
@@ -51,8 +52,7 @@ fn validated(count: usize, samples: usize) -> usize {
 /// Fitted stages before the kernel, applied a block at a time so that no copy of the data is made.
 struct Blocks<'a, T: Real, K> {
     job: &'a Job<'a, T, K>,
-    features: Option<ImageFeatures>,
-    preprocessor: Preprocessor<T>,
+    preprocessor: Chain<T>,
     kernel: K,
     /// The mean k(x, x).
     unit: f64,
@@ -84,11 +84,10 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
             let prepared = self.prepare(&trial.recipe, &some)?;
             Blocks {
                 job: self,
-                features: trial.recipe.features,
                 kernel: prepared.kernel_at(trial.point.octaves),
                 unit: mean_diagonal(&prepared.kernel, &prepared.samples),
                 preprocessor: prepared.preprocessor,
-                ridge: trial.fit.read_out.ridge.unwrap_or(DEFAULT_RIDGE),
+                ridge: trial.fit.ridge.unwrap_or(DEFAULT_RIDGE),
             }
         };
 
@@ -125,7 +124,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
 
 impl<T: Real, K: Kernel<T> + Tunable> Blocks<'_, T, K> {
     fn samples(&self, members: &[usize]) -> Result<DMatrix<T>> {
-        transform(self.features, &self.preprocessor, &self.job.samples.gather(members))
+        self.preprocessor.transform(&self.job.samples.gather(members))
     }
 
     /// The read-out on `basis` for the samples `members`. `validated` has places among them.
@@ -139,13 +138,23 @@ impl<T: Real, K: Kernel<T> + Tunable> Blocks<'_, T, K> {
     ) -> Result<Fit> {
         let responses = |block: &[usize]| {
             let samples = self.samples(&pick(members, block))?;
-            basis.check(&samples).map(|()| basis.cross(&samples))
+            basis.check(&samples).map(|()| widened(basis.cross(&samples)))
         };
         let (settings, observer) = (self.job.settings, self.job.observer);
-        let moments = Moments::new(classes, validated, &responses, observer)?;
-        let read_out = ReadOut { ridge: settings.ridge, balance: settings.balance };
-        let gram = widened(basis.gram());
-        read_out.choose(&moments, (&gram, self.unit), (self.ridge, ridge_steps), sizes, observer)
+        let (goals, gram) = (Goals::of_classes(classes), widened(basis.gram()));
+        let moments = Moments::new(&goals, validated, &responses, observer)?;
+        let attempt = |ridge: f64| {
+            let judge = |solution: Solution| {
+                let fit = solution.calibrated(validated, classes, settings.balance)?;
+                Ok((fit.1.validation.brier, Fit::new(Some(ridge), fit)))
+            };
+            moments.solve(&gram, ridge * self.unit, sizes)?.into_iter().map(judge).collect()
+        };
+        best_ridge(
+            settings.ridge.map_or((self.ridge, ridge_steps), |it| (it, 0)),
+            attempt,
+            observer,
+        )
     }
 
     /// Candidates for `count` landmarks, drawn from `pool` in proportion to the probability that a

@@ -1,11 +1,10 @@
 //! Learned dictionaries. Their atoms contain the training samples, so leave-one-out would be
 //! biased, and they are validated on folds held out from learning.
 
-use kdict::readout::{Calibrated, Calibration, MOST_VALIDATED};
-use kdict::{Classes, Classifier, Nldd, ReadOut, Rule};
-use kernel_core::preprocess::Preprocessor;
+use kdict::{Calibrated, Calibration, Classes, Classifier, Nldd, ReadOut, Rule};
 use kernel_core::{Columns, DMatrix, Error, Kernel, Real, Result};
 
+use super::fit::MOST_VALIDATED;
 use super::recipe::Recipe;
 use super::stage::Trial;
 use super::{HeldOut, Job, Outcome, RuleKind, Tunable};
@@ -49,7 +48,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         };
         match challenge() {
             // Blank samples give no atoms, and a small budget may not hold them.
-            Err(Error::Numerical(_) | Error::Memory { .. }) => Ok(None),
+            Err(Error::Blank { .. } | Error::Memory { .. }) => Ok(None),
             verdict => verdict,
         }
     }
@@ -74,7 +73,11 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         let (design, Calibrated { calibration, validation, .. }) =
             learner.best(&designs, ENOUGH)?;
         let labels = pick(&self.classes.labels, &self.classes.of_sample);
-        let classifier = learner.fit(design, &learner.samples, &labels)?.calibrated(calibration)?;
+        let plain = learner.fit(design, &learner.samples, &labels)?;
+        let calibration = plain.calibration().into_iter().fold(calibration, Calibration::after);
+        let (scorer, labels) = (plain.scorer().clone(), plain.labels().to_vec());
+        let classifier =
+            Classifier::from_parts(scorer, labels, Some(calibration), plain.history().to_vec())?;
         Ok(Outcome { preprocessor, classifier, validation, held_out: HeldOut::Folds, hinge: false })
     }
 
@@ -86,22 +89,26 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
             return Ok(());
         }
         let what = format!("learning a dictionary from {samples} samples");
-        let alternative = "leave the atoms and the rule open, or use a larger budget";
-        Err(Error::Memory { what, needed, budget: self.settings.memory, alternative })
+        Err(Error::Memory {
+            what,
+            needed,
+            budget: self.settings.memory,
+            remedy: kernel_core::Remedy::LargerBudget,
+        })
     }
 
     fn learner(
         &self,
         trial: &Trial,
         members: &[usize],
-    ) -> Result<(Learner<'_, T, K>, Preprocessor<T>)> {
+    ) -> Result<(Learner<'_, T, K>, crate::Chain<T>)> {
         let prepared = self.prepare(&trial.recipe, members)?;
         let learner = Learner {
             job: self,
             kernel: prepared.kernel_at(trial.point.octaves),
             samples: prepared.samples,
             classes: self.classes_of(members)?,
-            ridge: trial.fit.read_out.ridge,
+            ridge: trial.fit.ridge,
         };
         Ok((learner, prepared.preprocessor))
     }

@@ -3,11 +3,10 @@
 //! With many classes of few samples it can beat the regression, which spends those samples on
 //! telling each class from all others. Its leave-one-out scores have a closed form.
 
-use kdict::readout::{Calibrated, Fit, MOST_VALIDATED};
-use kdict::{
-    Calibration, Classes, Classifier, ClassifierParts, Dictionary, Pursuit, ReadOut, Rule,
-};
+use kdict::{Calibration, Classes, Classifier, Dictionary, Head, Pursuit, Scorer};
 use kernel_core::{Basis, Columns, DMatrix, Expansion, Kernel, Real, Result};
+
+use super::fit::{Fit, MOST_VALIDATED};
 
 /// The fit to samples with this `gram` matrix. Its one column of weights has each sample's
 /// coefficient in its class's atom.
@@ -32,10 +31,9 @@ pub(super) fn fit(gram: &DMatrix<f64>, classes: &Classes, balance: bool) -> Resu
         };
         -(own - response * response).max(0.0).sqrt()
     });
-    let Calibrated { calibration, validation, misses, .. } =
-        Calibration::fit(&held_out, &validated, classes, false, balance)?;
+    let calibrated = Calibration::fit(&held_out, &validated, classes, false, balance)?;
     let weights = DMatrix::from_fn(samples, 1, |at, _| inverse(squares[classes.of_sample[at]]));
-    Ok(Fit { read_out: ReadOut { ridge: None, balance }, weights, calibration, validation, misses })
+    Ok(Fit::new(None, (weights, calibrated)))
 }
 
 /// The classifier of a [`fit`] to `samples`, whose `classes` have these `labels`.
@@ -50,15 +48,9 @@ pub(super) fn classifier<T: Real, K: Kernel<T>>(
         Expansion::new(Basis::new(kernel, samples.gather(members))?, Some(coefficients))
     };
     let atoms = classes.members.iter().map(atom).collect::<Result<_>>()?;
-    Classifier::from_parts(ClassifierParts {
-        dictionary: Dictionary::from_parts(atoms, None)?,
-        class_atoms: vec![1; labels.len()],
-        grams: vec![DMatrix::identity(1, 1); labels.len()],
-        labels,
-        rule: Rule::PerClass,
-        pursuit: Pursuit::atoms(1),
-        weights: None,
-        calibration: Some(fit.calibration),
-        history: Vec::new(),
-    })
+    let grams = vec![DMatrix::identity(1, 1); labels.len()];
+    let (head, each) =
+        (Head::PerClass { pursuit: Pursuit::atoms(1), grams }, vec![1; labels.len()]);
+    let scorer = Scorer::new(Dictionary::from_parts(atoms, None)?, Some(each), head)?;
+    Classifier::from_parts(scorer, labels, Some(fit.calibration), Vec::new())
 }

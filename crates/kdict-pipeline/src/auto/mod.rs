@@ -1,5 +1,6 @@
 //! The classifier that chooses its own settings.
 
+mod fit;
 mod landmarks;
 mod learned;
 mod means;
@@ -11,9 +12,8 @@ mod stage;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kdict::readout::{Fit, Validation};
-use kdict::{Classes, Classifier, Dictionary, Rule};
-use kernel_core::preprocess::Preprocessor;
+use fit::Fit;
+use kdict::{Classes, Classifier, Dictionary, Head, Scorer, Validation};
 use kernel_core::{
     Basis, Columns, Error, Expansion, Kernel, Landmarks, Observer, Real, Result, Route, Silent,
     View, check,
@@ -21,10 +21,10 @@ use kernel_core::{
 use recipe::{Prepared, Recipe};
 use sample::subsample;
 pub use settings::{Auto, Choices, Features, HeldOut, RuleKind, Tunable};
-use stage::{Model, Trial};
+use stage::{Form, Trial};
 
-use crate::Predictor;
 use crate::folds::pick;
+use crate::{Chain, Predictor};
 
 /// The broad search takes this many samples, and the narrow one this many.
 const SEARCHED: [usize; 2] = [500, 2000];
@@ -93,7 +93,7 @@ struct Job<'a, T: Real, K> {
 
 /// A model after the image features, with its validation.
 struct Outcome<T: Real, K> {
-    preprocessor: Preprocessor<T>,
+    preprocessor: Chain<T>,
     classifier: Classifier<T, K>,
     validation: Validation,
     held_out: HeldOut,
@@ -206,7 +206,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
     fn keep_samples(&self, trial: Trial, members: &[usize]) -> Result<Outcome<T, K>> {
         let (prepared, mut fit) = (self.prepare(&trial.recipe, members)?, trial.fit);
         let kernel = prepared.kernel_at(trial.point.octaves);
-        if trial.point.model == Model::Means {
+        if trial.point.model == Form::Means {
             let (validation, set) =
                 (fit.validation, (&prepared.samples, &self.classes_of(members)?));
             let classifier = means::classifier(fit, &kernel, set, self.classes.labels.clone())?;
@@ -220,19 +220,20 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         fit.weights = fit.weights.select_rows(&kept);
         let atoms = Expansion::new(Basis::new(&kernel, prepared.samples.gather(&kept))?, None)?;
         let dictionary = Dictionary::from_parts(vec![atoms], None)?;
-        self.read_out(fit, prepared.preprocessor, dictionary, trial.point.model == Model::Hinge)
+        self.read_out(fit, prepared.preprocessor, dictionary, trial.point.model == Form::Hinge)
     }
 
     fn read_out(
         &self,
         fit: Fit,
-        preprocessor: Preprocessor<T>,
+        preprocessor: Chain<T>,
         dictionary: Dictionary<T, K>,
         hinge: bool,
     ) -> Result<Outcome<T, K>> {
         let validation = fit.validation;
-        let classifier =
-            fit.into_classifier(dictionary, self.classes.labels.clone(), Vec::new())?;
+        let head = Head::Linear { weights: fit.weights.map(T::of), ridge: fit.ridge };
+        let (scorer, labels) = (Scorer::new(dictionary, None, head)?, self.classes.labels.clone());
+        let classifier = Classifier::from_parts(scorer, labels, Some(fit.calibration), Vec::new())?;
         Ok(Outcome { preprocessor, classifier, validation, held_out: HeldOut::LeaveOneOut, hinge })
     }
 
@@ -265,10 +266,10 @@ impl<T: Real, K: Kernel<T> + Tunable> Outcome<T, K> {
     fn finish(self, Recipe { features, steps }: Recipe) -> Result<Tuned<T, K>> {
         let Self { preprocessor, classifier, validation, held_out, hinge } = self;
         let dictionary = classifier.dictionary();
-        let (rule, ridge) = match classifier.parts().rule {
-            Rule::Ridge(read_out) => (RuleKind::Ridge, read_out.ridge),
-            Rule::PerClass => (RuleKind::PerClass, None),
-            Rule::Joint { .. } => (RuleKind::Joint, None),
+        let (rule, ridge) = match classifier.scorer().head() {
+            Head::Linear { ridge, .. } => (RuleKind::Ridge, *ridge),
+            Head::PerClass { .. } => (RuleKind::PerClass, None),
+            Head::Joint { .. } => (RuleKind::Joint, None),
         };
         let choices = Choices {
             cell: features.map(|features| features.cell()),
@@ -282,6 +283,6 @@ impl<T: Real, K: Kernel<T> + Tunable> Outcome<T, K> {
             validation,
             held_out,
         };
-        Ok(Tuned { predictor: Predictor::new(features, preprocessor, classifier)?, choices })
+        Ok(Tuned { predictor: Predictor { chain: preprocessor, classifier }, choices })
     }
 }

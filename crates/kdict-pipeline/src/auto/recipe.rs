@@ -6,7 +6,7 @@ use kernel_core::preprocess::{Preprocessor, Step};
 use kernel_core::{Basis, Columns, DMatrix, Kernel, Real, Result, View};
 
 use super::{Auto, Features, Tunable};
-use crate::ImageFeatures;
+use crate::{Chain, ImageFeatures, ImageShape, Stage};
 
 /// Cell sizes are tried that give about this many cells along a side, the likeliest first.
 const CELLS_PER_SIDE: [f64; 5] = [8.0, 16.0, 11.0, 5.5, 4.0];
@@ -20,7 +20,7 @@ pub(super) struct Recipe {
 
 /// A recipe and a kernel, fitted to some samples.
 pub(super) struct Prepared<T: Real, K> {
-    pub(super) preprocessor: Preprocessor<T>,
+    pub(super) preprocessor: Chain<T>,
     /// The samples as the kernel sees them.
     pub(super) samples: DMatrix<T>,
     /// An open width has become the mean distance.
@@ -47,13 +47,11 @@ impl Recipe {
             _ if matches!(settings.kernel.form(), Form::Precomputed) => offer(None, &[&[]]),
             None if has_unlike_units(samples) => offer(None, &[&[Step::Standardise], &[]]),
             None => offer(None, &[&[], &[Step::Standardise]]),
-            Some((height, width)) => {
-                let side = ((height * width) as f64).sqrt();
+            Some(shape @ ImageShape { height, width }) => {
                 let has_edges = height * width > 1 || settings.wants_oriented();
                 if has_edges && settings.features != Some(Features::Pixels) {
                     for cells in CELLS_PER_SIDE {
-                        let cell =
-                            settings.cell.unwrap_or(((side / cells).round() as usize).max(2));
+                        let cell = settings.cell.unwrap_or(ImageFeatures::cell_for(shape, cells));
                         offer(Some(ImageFeatures::new(height, width, cell)?), &[&[]]);
                     }
                 }
@@ -77,11 +75,14 @@ impl Recipe {
         kernel: &K,
         samples: DMatrix<T>,
     ) -> Result<Prepared<T, K>> {
+        let mut preprocessor = Chain::new(samples.nrows());
+        self.features.into_iter().try_for_each(|it| preprocessor.push(Stage::Oriented(it)))?;
         let samples = match self.features {
             Some(features) => features.transform(&samples)?,
             None => samples,
         };
-        let (preprocessor, samples) = Preprocessor::fit(&self.steps, &samples)?;
+        let (steps, samples) = Preprocessor::fit(&self.steps, &samples)?;
+        preprocessor.push(Stage::Steps(steps))?;
         Ok(Prepared { kernel: Basis::fit_kernel(kernel, &samples)?, preprocessor, samples })
     }
 }

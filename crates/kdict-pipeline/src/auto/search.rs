@@ -5,7 +5,7 @@ use kernel_core::{Error, Kernel, Real, Result};
 use rayon::prelude::*;
 
 use super::recipe::Recipe;
-use super::stage::{Model, Point, Stage, Trial};
+use super::stage::{Form, Point, Stage, Trial};
 use super::{Job, Tunable};
 
 /// Where the broad search starts, as (octaves, ridge steps). Wide kernels suit nearly linear data.
@@ -32,9 +32,11 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
             match outcome {
                 Ok(found) => trials.extend(found),
                 // A recipe may not suit the kernel, as centred values do not suit one for histograms.
-                Err(error @ (Error::Negative { .. } | Error::Numerical(_))) => {
-                    failure = Some(error)
-                }
+                Err(
+                    error @ (Error::Negative { .. }
+                    | Error::Blank { .. }
+                    | Error::OutOfRange { .. }),
+                ) => failure = Some(error),
                 Err(error) => return Err(error),
             }
         }
@@ -58,7 +60,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
             Some(_) => (4, 4),
             None => (GRID.len(), if is_last { 16 } else { 8 }),
         };
-        let grid = GRID.map(|(octaves, ridge)| Point { octaves, ridge, model: Model::Ridge });
+        let grid = GRID.map(|(octaves, ridge)| Point { octaves, ridge, model: Form::Ridge });
         let Some(start) = stage.best_of(&grid[..starts])? else { return Ok(Vec::new()) };
         let plain = stage.climb(start, trials)?;
         if !self.is_exact_read_out || self.settings.ridge.is_some() {
@@ -75,7 +77,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
         if self.settings.rule.is_none()
             && self.samples.ncols() <= SMALL_CLASS * self.classes.count()
         {
-            let means = [0, 2].map(|octaves| Point { octaves, ridge: 0, model: Model::Means });
+            let means = [0, 2].map(|octaves| Point { octaves, ridge: 0, model: Form::Means });
             found.extend(stage.best_of(&means)?);
         }
         Ok(found)
@@ -90,7 +92,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
     ) -> Result<Option<Trial>> {
         // On many samples the hinge is slow, so it must be clearly better.
         let bar = plain.loss * if self.samples.ncols() > FEW { 0.93 } else { 1.0 };
-        let same = Point { model: Model::Hinge, ..plain.point };
+        let same = Point { model: Form::Hinge, ..plain.point };
         let start = stage.best_of(&[same, Point { ridge: same.ridge - 2, ..same }])?;
         let hinged = start.filter(|it| it.loss < 1.15 * bar).map(|it| stage.climb(it, trials));
         Ok(hinged.transpose()?.filter(|it| it.loss < bar))
@@ -119,7 +121,7 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
             let found = retried.collect::<Result<Vec<_>>>()?.into_iter().flatten();
             best = best.into_iter().chain(found).min_by(|a, b| a.1.loss.total_cmp(&b.1.loss));
         }
-        let (mut stage, mut trial) = best.ok_or_else(indefinite)?;
+        let (mut stage, mut trial) = best.ok_or(Error::NotPositiveDefinite)?;
         if members.len() <= FEW {
             return stage.climb(trial, 10);
         }
@@ -138,15 +140,10 @@ impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
 /// The few best trials, the best first.
 fn contenders(mut trials: Vec<Trial>) -> Result<Vec<Trial>> {
     trials.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-    let best = trials.first().ok_or_else(indefinite)?;
+    let best = trials.first().ok_or(Error::NotPositiveDefinite)?;
     // Small cells gain most from more samples, so image features get more leeway.
     let factor = if best.recipe.features.is_some() { 1.3 } else { 1.1 };
     // With few errors to count, a difference of one or two means nothing.
     let bar = factor * best.loss + 2.0 / best.fit.validation.samples as f64;
     Ok(trials.into_iter().take(4).take_while(|trial| trial.loss <= bar).collect())
-}
-
-fn indefinite() -> Error {
-    let advice = "use a larger ridge, or a kernel that is positive semidefinite";
-    Error::Numerical(format!("the kernel matrix plus the ridge is not positive definite; {advice}"))
 }

@@ -1,6 +1,6 @@
 //! What the user may fix, and the record of what was chosen.
 
-use kdict::readout::Validation;
+use kdict::Validation;
 use kernel_core::preprocess::Step;
 use kernel_core::{
     ChiSquared, DEFAULT_MEMORY, Error, Gaussian, Intersection, Laplacian, Linear, Normalised,
@@ -8,7 +8,7 @@ use kernel_core::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::ImageFeatures;
+use crate::{ImageFeatures, ImageShape};
 
 /// The settings of the automatic classifier. Whatever is `None` is chosen by validation on the
 /// training data, and whatever is set is kept. See the [crate] for an example.
@@ -17,7 +17,7 @@ pub struct Auto<K = Gaussian> {
     /// The kernel. Its width is searched if it has one that is open.
     pub kernel: K,
     /// The height and width, if each sample is an image stored row by row.
-    pub image: Option<(usize, usize)>,
+    pub image: Option<ImageShape>,
     /// What the kernel sees of an image. By default oriented features, unless pixels are clearly
     /// better.
     pub features: Option<Features>,
@@ -170,7 +170,7 @@ impl<K> Auto<K> {
 
     /// Says that each sample is an image of this shape.
     pub fn image(self, height: usize, width: usize) -> Self {
-        Self { image: Some((height, width)), ..self }
+        Self { image: Some(ImageShape::new(height, width)), ..self }
     }
 
     /// Sets the seed.
@@ -202,7 +202,7 @@ impl<K> Auto<K> {
             return Err(Error::setting("the cell size", cell, "left open when pixels are used"));
         }
         match self.image {
-            Some((height, width)) => {
+            Some(ImageShape { height, width }) => {
                 check::size("pixels per image", height.saturating_mul(width), inputs)?;
                 self.cell.map_or(Ok(()), |cell| ImageFeatures::new(height, width, cell).map(drop))
             }

@@ -1,11 +1,12 @@
 //! The search for a width and a ridge, on one recipe and one set of samples.
 
-use kdict::readout::{DEFAULT_RIDGE, Fit, MOST_VALIDATED, Solution, mean_diagonal, widened};
-use kdict::{Classes, ReadOut};
-use kernel_core::linalg::zeros;
+use kdict::Classes;
+use kdict::ridge::{Goals, Solution, mean_diagonal};
+use kernel_core::linalg::{widened, zeros};
 use kernel_core::{DMatrix, Error, Kernel, Real, Result, dispatch, gram};
 use rayon::prelude::*;
 
+use super::fit::{DEFAULT_RIDGE, Fit, MOST_VALIDATED, hinged};
 use super::recipe::{Prepared, Recipe};
 use super::{Job, Tunable, means};
 
@@ -26,12 +27,12 @@ pub(super) struct Point {
     pub(super) octaves: i32,
     /// The ridge is the default, quadrupled this many times.
     pub(super) ridge: i32,
-    pub(super) model: Model,
+    pub(super) model: Form,
 }
 
 /// The models that a kernel matrix gives leave-one-out scores for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Model {
+pub(super) enum Form {
     #[default]
     Ridge,
     Hinge,
@@ -92,7 +93,7 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
                     Ok(trial) if best.as_ref().is_none_or(|best| trial.loss < best.loss) => {
                         best = Some(trial)
                     }
-                    Ok(_) | Err(Error::Numerical(_)) => {}
+                    Ok(_) | Err(Error::NotPositiveDefinite) => {}
                     Err(error) => return Err(error),
                 }
             }
@@ -126,7 +127,7 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
     fn nearest_allowed(&self, point: Point) -> Point {
         // In single precision, a small ridge or a very flat kernel would amplify rounding.
         let (widest, least) = if T::EPSILON.wide() > 1e-10 { (4, -4) } else { (7, -9) };
-        let has_open_ridge = self.job.settings.ridge.is_none() && point.model != Model::Means;
+        let has_open_ridge = self.job.settings.ridge.is_none() && point.model != Form::Means;
         Point {
             octaves: if self.job.width_is_open { point.octaves.clamp(-20, widest) } else { 0 },
             ridge: if has_open_ridge { point.ridge.clamp(least, 5) } else { 0 },
@@ -140,15 +141,16 @@ impl<'a, T: Real, K: Kernel<T> + Tunable> Stage<'a, T, K> {
         let ridge = settings.ridge.unwrap_or(DEFAULT_RIDGE * 4.0_f64.powi(point.ridge));
         let penalty = ridge * mean_diagonal(&self.prepared.kernel, &self.prepared.samples);
         let gram = self.gram(point.octaves)?;
-        let read_out = ReadOut { ridge: Some(ridge), balance: settings.balance };
+        let (goals, first) =
+            (Goals::of_classes(classes), gram.ncols().saturating_sub(MOST_VALIDATED));
+        let validated = Vec::from_iter(first..gram.ncols());
+        let fit = |solution: Solution| {
+            Ok(Fit::new(Some(ridge), solution.calibrated(&validated, classes, settings.balance)?))
+        };
         let fit = match point.model {
-            Model::Ridge => Solution::exact(gram, classes, penalty, MOST_VALIDATED)?
-                .calibrated(classes, read_out),
-            Model::Hinge => {
-                Solution::hinged(&gram, classes, penalty, MOST_VALIDATED, &self.job.heartbeat())?
-                    .calibrated(classes, read_out)
-            }
-            Model::Means => means::fit(&gram, classes, settings.balance),
+            Form::Ridge => fit(Solution::exact(gram, &goals, penalty, validated.len())?),
+            Form::Hinge => fit(hinged(&gram, &goals, penalty, first, &self.job.heartbeat())?),
+            Form::Means => means::fit(&gram, classes, settings.balance),
         }?;
 
         // Where the data cannot tell settings apart, the plainest win.

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::FileError;
 
 /// The version of the model file that this release writes. It reads that and every earlier one.
-pub const FORMAT_VERSION: u64 = 1;
+pub const FORMAT_VERSION: u64 = 2;
 
 /// The description's key. There is only one, since safetensors writes keys in no fixed order.
 const KEY: &str = "kdict";
@@ -107,6 +107,7 @@ impl<'a> Tensors<'a> {
 pub struct Container<'a> {
     tensors: SafeTensors<'a>,
     description: String,
+    pub(super) version: u64,
 }
 
 impl<'a> Container<'a> {
@@ -122,14 +123,16 @@ impl<'a> Container<'a> {
         }
         let (content, checksum) = file.split_at(file.len() - CHECKSUM_BYTES);
         let intact = crc32fast::hash(content).to_le_bytes() == checksum;
-        match SafeTensors::deserialize(file) {
+        match (SafeTensors::deserialize(file), version) {
             // The library has one error for too few bytes and too many.
-            Err(SafeTensorError::MetadataIncompleteBuffer) if is_short(file) => {
+            (Err(SafeTensorError::MetadataIncompleteBuffer), _) if is_short(file) => {
                 Err(FileError::Truncated(file.len()))
             }
             _ if !intact => Err(FileError::Altered),
-            _ if !matches!(version, Ok(1..)) => Err(FileError::invalid("it has no version")),
-            tensors => Ok(Self { tensors: tensors.map_err(FileError::invalid)?, description }),
+            (tensors, Ok(version @ 1..)) => {
+                Ok(Self { tensors: tensors.map_err(FileError::invalid)?, description, version })
+            }
+            _ => Err(FileError::invalid("it has no version")),
         }
     }
 

@@ -1,14 +1,21 @@
 //! The model file, which `docs/model-format.md` specifies.
+//!
+//! Each version has types of its own, so that no change to a model can change the format. An older
+//! version is upgraded to the newest, and only that is read into a model or written from one.
 
 mod container;
-mod models;
-pub(crate) mod stored;
+mod parts;
+mod read;
+mod v1;
+mod v2;
+mod write;
 
 use std::io;
 use std::path::Path;
 
 pub use container::{Container, FORMAT_VERSION};
 use kdict_data::AtomicFile;
+pub(crate) use {read::read, write::write};
 
 use crate::{AnyPipeline, Pipeline, Precision};
 

@@ -1,75 +1,85 @@
 //! Applying a [`Pipeline`] to samples.
 
-use kdict::Code;
 use kdict::sparse_pursuit::AtomGram;
+use kdict::{Classifier, Code};
 use kernel_core::linalg::zeros;
 use kernel_core::{Columns, ColumnsMut, DMatrix, Preimages, Real, Result, View, check};
 
 use super::{Model, Pipeline};
+use crate::AnyKernel;
 
-/// Declares an operation of classifiers. The automatic one preprocesses for itself, in batches.
-macro_rules! classify {
-    ($($name:ident -> $output:ty;)*) => {$(
-        pub(super) fn $name<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<$output> {
-            let (Pipeline { front, model, .. }, codes) = (pipeline, pipeline.model.has_codes());
-            if let Model::Auto(tuned) = model {
-                return tuned.predictor.$name(&front.look_up(samples, codes)?.view());
-            }
-            let classifier = model.classifier().ok_or_else(|| model.kind().lacks("classes"))?;
-            classifier.$name(&front.apply(samples, codes)?.view())
-        }
-    )*};
+fn classifier<T: Real>(model: &Model<T>) -> Result<&Classifier<T, AnyKernel>> {
+    model.classifier().ok_or_else(|| model.kind().lacks("classes"))
 }
 
-classify! {
-    predict -> Vec<usize>;
-    scores -> DMatrix<T>;
-    probabilities -> DMatrix<T>;
+pub(super) fn predict<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<Vec<usize>> {
+    let Pipeline { chain, model, .. } = pipeline;
+    chain.run((samples, model.has_codes()), 1, &|ready| classifier(model)?.predict(&ready))
+}
+
+pub(super) fn scores<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<DMatrix<T>> {
+    let Pipeline { chain, model, classes, .. } = pipeline;
+    let classifier = classifier(model)?;
+    chain.columns((samples, model.has_codes()), classes.len(), &|ready| classifier.scores(&ready))
+}
+
+pub(super) fn probabilities<T: Real>(
+    pipeline: &Pipeline<T>,
+    samples: View<T>,
+) -> Result<DMatrix<T>> {
+    let Pipeline { chain, model, classes, .. } = pipeline;
+    let (classifier, input) = (classifier(model)?, (samples, model.has_codes()));
+    chain.columns(input, classes.len(), &|ready| classifier.probabilities(&ready))
 }
 
 pub(super) fn transform<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<DMatrix<T>> {
-    let ready = pipeline.front.apply(samples, false)?;
-    match &pipeline.model {
-        Model::KernelPca(model) => model.transform(&ready.view()),
-        Model::Mkpca(model) => model.transform(&ready.view()),
-        model => {
-            let mut dense = zeros(model.outputs(), samples.ncols());
-            for (sample, code) in codes(pipeline, ready.view())?.iter().enumerate() {
+    let Pipeline { chain, model, .. } = pipeline;
+    prepare_codes(pipeline)?;
+    chain.columns((samples, false), model.outputs(), &|ready| match model {
+        Model::KernelPca(model) => model.transform(&ready),
+        Model::Mkpca(model) => model.transform(&ready),
+        _ => {
+            let mut dense = zeros(model.outputs(), ready.ncols());
+            for (sample, code) in codes(pipeline, ready)?.iter().enumerate() {
                 for (&atom, &weight) in code.atoms.iter().zip(&code.weights) {
                     dense.col_mut(sample)[atom] = weight;
                 }
             }
             Ok(dense)
         }
-    }
+    })
 }
 
 pub(super) fn encode<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<Vec<Code<T>>> {
-    codes(pipeline, pipeline.front.apply(samples, true)?.view())
+    prepare_codes(pipeline)?;
+    let some = |ready: View<T>| Ok(codes(pipeline, ready)?.into_iter().map(Some).collect());
+    Ok(pipeline.chain.run((samples, true), 1, &some)?.into_iter().flatten().collect())
+}
+
+/// A classifier codes over all its atoms, whose inner products are found on first use.
+fn prepare_codes<T: Real>(Pipeline { model, all_atoms, .. }: &Pipeline<T>) -> Result<()> {
+    if let Some(classifier) = model.classifier().filter(|_| model.has_codes())
+        && all_atoms.get().is_none()
+    {
+        all_atoms.set(AtomGram::new(&classifier.dictionary().gram()?)?).ok();
+    }
+    Ok(())
 }
 
 fn codes<T: Real>(pipeline: &Pipeline<T>, ready: View<T>) -> Result<Vec<Code<T>>> {
     let Pipeline { model, all_atoms, .. } = pipeline;
-    if let Model::Dictionary(model) = model {
-        return model.encode(&ready);
+    match (model, model.dictionary().zip(model.pursuit()).zip(all_atoms.get())) {
+        (Model::Dictionary(model), _) => model.encode(&ready),
+        (_, Some(((dictionary, pursuit), gram))) => dictionary.encode(&pursuit, gram, &ready),
+        _ => Err(model.kind().lacks("sparse codes")),
     }
-    let classifier = model.classifier().filter(|_| model.has_codes());
-    let classifier = classifier.ok_or_else(|| model.kind().lacks("sparse codes"))?;
-    let gram = match all_atoms.get() {
-        Some(gram) => gram,
-        None => {
-            let gram = AtomGram::new(&classifier.dictionary().gram()?)?;
-            all_atoms.get_or_init(|| gram)
-        }
-    };
-    classifier.dictionary().encode(&classifier.parts().pursuit, gram, &ready)
 }
 
 pub(super) fn inverse_transform<T: Real>(
     pipeline: &Pipeline<T>,
     outputs: View<T>,
 ) -> Result<DMatrix<T>> {
-    let Pipeline { front, model, .. } = pipeline;
+    let Pipeline { chain, model, .. } = pipeline;
     check::size("values per sample", model.outputs(), outputs.nrows())?;
     let points = match (model, model.dictionary().map(|dictionary| dictionary.blocks())) {
         (Model::KernelPca(model), _) => model.inverse_transform(&outputs)?,
@@ -84,24 +94,24 @@ pub(super) fn inverse_transform<T: Real>(
         (Model::Dictionary(_), Some([atoms])) => Preimages::new(atoms)?.find(&outputs)?,
         _ => return Err(model.kind().lacks("inverse transform")),
     };
-    front.invert(points, false)
+    chain.invert(points, false)
 }
 
 pub(super) fn reconstruction_errors<T: Real>(
     pipeline: &Pipeline<T>,
     samples: View<T>,
 ) -> Result<Vec<T>> {
-    let ready = pipeline.front.apply(samples, true)?;
-    match &pipeline.model {
-        Model::KernelPca(model) => model.reconstruction_errors(&ready.view()),
+    prepare_codes(pipeline)?;
+    pipeline.chain.run((samples, true), 1, &|ready| match &pipeline.model {
+        Model::KernelPca(model) => model.reconstruction_errors(&ready),
         Model::Mkpca(model) => {
-            let mut sums = vec![T::ZERO; samples.ncols()];
+            let mut sums = vec![T::ZERO; ready.ncols()];
             for level in model.levels() {
-                let errors = level.reconstruction_errors(&ready.view().whole())?;
+                let errors = level.reconstruction_errors(&ready.whole())?;
                 sums.iter_mut().zip(errors).for_each(|(sum, error)| *sum += error);
             }
             Ok(sums)
         }
-        _ => Ok(codes(pipeline, ready.view())?.iter().map(|code| code.residual.powi(2)).collect()),
-    }
+        _ => Ok(codes(pipeline, ready)?.iter().map(|code| code.residual.powi(2)).collect()),
+    })
 }

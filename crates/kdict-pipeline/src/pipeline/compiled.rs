@@ -1,12 +1,12 @@
 //! Compiles the generic numerical code here, once for each precision, and not in every caller.
 
-use kdict::Code;
+use kdict::{Code, Data};
 use kernel_core::{DMatrix, Observer, Real, Result, View};
 
-use super::fit::{Fitted, Labelled};
+use super::fit::Fitted;
 use super::{AnyPipeline, Atoms, Pipeline, Settings, apply, fit, pictures};
 use crate::FileError;
-use crate::file::{Container, stored};
+use crate::file::{self, Container};
 
 /// `f32` or `f64`.
 pub trait Precision: Compiled {
@@ -53,9 +53,7 @@ macro_rules! compiled {
 }
 
 compiled! {
-    fit::fit(
-        settings: &Settings, samples: View<Self>, labels: Option<Labelled>, observer: &dyn Observer
-    ) -> Result<Fitted<Self>>;
+    fit::fit(settings: &Settings, data: Data<Self>, observer: &dyn Observer) -> Result<Fitted<Self>>;
     apply::predict(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<usize>>;
     apply::scores(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
     apply::probabilities(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
@@ -64,6 +62,6 @@ compiled! {
     apply::inverse_transform(pipeline: &Pipeline<Self>, scores: View<Self>) -> Result<DMatrix<Self>>;
     apply::reconstruction_errors(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Self>>;
     pictures::atoms(pipeline: &Pipeline<Self>, limit: usize) -> Result<Atoms<Self>>;
-    stored::write(pipeline: &Pipeline<Self>) -> Result<Vec<u8>, FileError>;
-    stored::read(container: &Container) -> Result<Pipeline<Self>, FileError>;
+    file::write(pipeline: &Pipeline<Self>) -> Result<Vec<u8>, FileError>;
+    file::read(container: &Container) -> Result<Pipeline<Self>, FileError>;
 }

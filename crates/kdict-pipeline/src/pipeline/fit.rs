@@ -2,15 +2,13 @@
 
 use std::sync::OnceLock;
 
-use kernel_core::{DMatrix, Error, Observer, Real, Result, View};
+use kdict::{Data, Targets};
+use kernel_core::{DMatrix, Error, Observer, Precomputed, Real, Result};
 
-use super::{Front, Metadata, Method, Model, Pipeline, Settings, pictures};
-
-/// Each sample's class, from 0 and without gaps, and each class's name.
-pub struct Labelled {
-    pub classes: Vec<usize>,
-    pub names: Vec<String>,
-}
+use super::{Metadata, Method, Model, Pipeline, Settings, pictures};
+use crate::chain::Ready;
+use crate::lookup::Lookup;
+use crate::{Chain, Stage, Tuned};
 
 /// A new pipeline, with its training samples' scores if they came free.
 pub struct Fitted<T: Real> {
@@ -18,32 +16,32 @@ pub struct Fitted<T: Real> {
     pub scores: Option<DMatrix<T>>,
 }
 
+/// Any labels in `data` count from 0, without gaps.
 pub(super) fn fit<T: Real>(
     settings: &Settings,
-    samples: View<T>,
-    labels: Option<Labelled>,
+    data: Data<T>,
     observer: &dyn Observer,
 ) -> Result<Fitted<T>> {
+    data.check()?;
     let kind = settings.method.kind();
-    if kind.is_classifier() != labels.is_some() {
-        let verb = if kind.is_classifier() { "fit_classifier" } else { "fit" };
-        return Err(Error::Numerical(format!("this method ({kind}) is fitted by `{verb}`")));
-    }
-    let (labels, classes) = labels.map(|it| (it.classes, it.names)).unwrap_or_default();
-    let (mut front, ready) = Front::fit(settings, samples)?;
+    let labels = match (data.targets, kind.is_classifier()) {
+        _ if data.weights.is_some() => return Err(kind.lacks("use for weights")),
+        (Targets::Classes(labels), true) => labels,
+        (Targets::None, false) => &[],
+        (_, true) => return Err(kind.lacks("way to learn without labels")),
+        (_, false) => return Err(kind.lacks("use for targets")),
+    };
+    let (mut chain, ready) = fit_chain(settings, data)?;
     let (ready, mut scores) = (&ready.view(), None);
     let model = match &settings.method {
         Method::Auto(auto) => {
-            let tuned = auto.fit_observed(ready, &labels, observer)?;
-            if front.lookup.is_none() {
-                front.image_features = tuned.predictor.features();
-                front.steps = tuned.predictor.preprocessor().clone();
-            }
-            Model::Auto(Box::new(tuned))
+            let Tuned { predictor, choices } = auto.fit_observed(ready, labels, observer)?;
+            chain.append(predictor.chain)?;
+            Model::Auto(predictor.classifier, choices)
         }
-        Method::Nldd(nldd) => Model::Nldd(nldd.fit_observed(ready, &labels, observer)?),
+        Method::Nldd(nldd) => Model::Nldd(nldd.fit_observed(ready, labels, observer)?),
         Method::KSvdClassifier(ksvd) => {
-            Model::KSvdClassifier(ksvd.fit_classes_observed(ready, &labels, observer)?)
+            Model::KSvdClassifier(ksvd.fit_classes_observed(ready, labels, observer)?)
         }
         Method::Dictionary(ksvd) => Model::Dictionary(ksvd.fit_observed(ready, observer)?),
         Method::KernelPca(pca) => {
@@ -57,18 +55,38 @@ pub(super) fn fit<T: Real>(
             Model::Mkpca(model)
         }
     };
-    let pictures = match front.image_features {
-        Some(_) => pictures::nearest_images(&front, &model, samples, &labels)?,
+    let pictures = match chain.image_features() {
+        Some(_) => pictures::nearest_images(&chain, &model, data.samples, labels)?,
         None => None,
     };
     let pipeline = Pipeline {
         metadata: Metadata::default(),
-        training_samples: samples.ncols(),
+        training_samples: data.samples.ncols(),
         all_atoms: OnceLock::new(),
-        front,
+        classes: Vec::new(),
+        chain,
         model,
-        classes,
         pictures,
     };
     Ok(Fitted { pipeline, scores })
+}
+
+/// The stages that the settings ask for, and the samples after them.
+fn fit_chain<'a, T: Real>(
+    settings: &Settings,
+    Data { samples, .. }: Data<'a, T>,
+) -> Result<(Chain<T>, Ready<'a, T>)> {
+    let mut chain = Chain::new(samples.nrows());
+    if settings.method.is_precomputed() {
+        if settings.preprocesses() {
+            return Err(Error::setting("preprocessing", "set", "unset for a kernel matrix"));
+        }
+        let ready = Ready::Changed(Precomputed::training(&samples)?);
+        chain.push(Stage::Lookup(Lookup::of(samples)))?;
+        return Ok((chain, ready));
+    }
+    settings.image_features.into_iter().try_for_each(|it| chain.push(Stage::Oriented(it)))?;
+    let mut ready = chain.apply(samples, true)?;
+    chain.fit_steps(&settings.steps, &mut ready)?;
+    Ok((chain, ready))
 }

@@ -3,7 +3,6 @@
 mod apply;
 mod compiled;
 mod fit;
-mod front;
 mod model;
 mod pictures;
 mod settings;
@@ -11,45 +10,35 @@ mod settings;
 use std::sync::OnceLock;
 
 pub use compiled::Precision;
-pub(crate) use front::{Front, Lookup};
 use kdict::Code;
 use kdict::sparse_pursuit::AtomGram;
-use kernel_core::preprocess::Preprocessor;
-use kernel_core::{Columns, DMatrix, Real, Result};
+use kdict_image::{ImageShape, PixelOrder};
+use kernel_core::{Columns, DMatrix, Real, Result, check};
 pub use model::{Kind, Model};
 pub use pictures::Atoms;
-use serde::{Deserialize, Serialize};
 pub use settings::{Method, Settings};
 
-use crate::ImageFeatures;
+use crate::Chain;
 
 /// What a [`Pipeline`] remembers for its callers. It has no effect on any result.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Metadata {
     /// The name of each feature, if the training data had names.
     pub feature_names: Option<Vec<String>>,
     /// How to draw a sample, if the samples are images.
-    pub image: Option<Image>,
+    pub image: Option<ImageShape>,
+    /// Which way their pixels run.
+    pub order: PixelOrder,
     /// Free entries, which are saved and handed back untouched.
     pub extra: serde_json::Map<String, serde_json::Value>,
 }
 
-/// The shape of the images that samples hold.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Image {
-    /// Rows of pixels.
-    pub height: usize,
-    /// Columns of pixels.
-    pub width: usize,
-    /// Whether a sample runs down the columns, as in MATLAB, and not along the rows.
-    pub column_major: bool,
-}
-
-impl Image {
-    /// The number of runs of pixels in a sample, and their length: the height and width to give
-    /// [`ImageFeatures`].
-    pub fn stored_shape(self) -> (usize, usize) {
-        if self.column_major { (self.width, self.height) } else { (self.height, self.width) }
+impl Metadata {
+    /// Refuses names or a shape that do not suit samples of `features` values.
+    pub(crate) fn check(&self, features: usize) -> Result<()> {
+        let names = self.feature_names.as_ref().map_or(features, Vec::len);
+        check::size("feature names", features, names)?;
+        check::size("pixels in an image", features, self.image.map_or(features, ImageShape::pixels))
     }
 }
 
@@ -71,6 +60,10 @@ impl Image {
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 ///
+/// # Errors
+/// The methods refuse samples that are empty, not finite or of the wrong size, and return
+/// [`Unsupported`](kernel_core::Error::Unsupported) for what this kind of model does not have.
+///
 /// # Precomputed kernels
 /// Under [`AnyKernel::Precomputed`](crate::AnyKernel::Precomputed), the training samples are the
 /// N×N kernel matrix, and a new sample is its N kernel values against them, optionally followed by
@@ -80,7 +73,7 @@ impl Image {
 pub struct Pipeline<T: Real> {
     /// Free to change before saving.
     pub metadata: Metadata,
-    pub(crate) front: Front<T>,
+    pub(crate) chain: Chain<T>,
     pub(crate) model: Model<T>,
     pub(crate) classes: Vec<String>,
     pub(crate) training_samples: usize,
@@ -110,14 +103,9 @@ impl<T: Precision> Pipeline<T> {
         self.model.kind()
     }
 
-    /// The image features, whether they were set or chosen.
-    pub fn image_features(&self) -> Option<ImageFeatures> {
-        self.front.image_features
-    }
-
-    /// The fitted steps that follow any image features.
-    pub fn preprocessor(&self) -> &Preprocessor<T> {
-        &self.front.steps
+    /// The stages before the model, whether they were set or chosen.
+    pub fn chain(&self) -> &Chain<T> {
+        &self.chain
     }
 
     /// The class names, in the order of the scores. Empty unless this is a classifier.
@@ -127,7 +115,7 @@ impl<T: Precision> Pipeline<T> {
 
     /// The number of values in a sample.
     pub fn features(&self) -> usize {
-        self.front.inputs()
+        self.chain.inputs()
     }
 
     /// The number of samples that it was fitted to.

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use kdict::{Classifier, Dictionary, KSvdModel, Rule};
+use kdict::{Classifier, Dictionary, KSvdModel, Pursuit};
 use kernel_core::{Error, Real};
 use mkpca::{KernelPcaModel, MkpcaModel};
 use serde::{Deserialize, Serialize};
 
-use crate::{AnyKernel, Choices, Tuned};
+use crate::{AnyKernel, Choices};
 
 /// The kinds of model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -35,8 +35,8 @@ impl Kind {
     }
 
     /// The error for asking this kind for what it does not have.
-    pub(crate) fn lacks(self, what: &str) -> Error {
-        Error::Numerical(format!("this model ({self}) has no {what}"))
+    pub(crate) fn lacks(self, what: &'static str) -> Error {
+        Error::unsupported(format_args!("this model ({self})"), what)
     }
 }
 
@@ -57,7 +57,7 @@ impl fmt::Display for Kind {
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the variants are those of `Kind`")]
 pub enum Model<T: Real> {
-    Auto(Box<Tuned<T, AnyKernel>>),
+    Auto(Classifier<T, AnyKernel>, Choices),
     Nldd(Classifier<T, AnyKernel>),
     KSvdClassifier(Classifier<T, AnyKernel>),
     Dictionary(KSvdModel<T, AnyKernel>),
@@ -69,7 +69,7 @@ impl<T: Real> Model<T> {
     /// Which variant this is.
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Auto(_) => Kind::Auto,
+            Self::Auto(..) => Kind::Auto,
             Self::Nldd(_) => Kind::Nldd,
             Self::KSvdClassifier(_) => Kind::KSvdClassifier,
             Self::Dictionary(_) => Kind::Dictionary,
@@ -81,8 +81,9 @@ impl<T: Real> Model<T> {
     /// The dictionary classifier, if this is one.
     pub fn classifier(&self) -> Option<&Classifier<T, AnyKernel>> {
         match self {
-            Self::Auto(tuned) => Some(tuned.predictor.classifier()),
-            Self::Nldd(classifier) | Self::KSvdClassifier(classifier) => Some(classifier),
+            Self::Auto(classifier, _)
+            | Self::Nldd(classifier)
+            | Self::KSvdClassifier(classifier) => Some(classifier),
             _ => None,
         }
     }
@@ -98,8 +99,9 @@ impl<T: Real> Model<T> {
     /// The fitted kernel. That of MKPCA has an open level.
     pub fn kernel(&self) -> AnyKernel {
         match self {
-            Self::Auto(tuned) => tuned.predictor.classifier().dictionary().kernel().clone(),
-            Self::Nldd(model) | Self::KSvdClassifier(model) => model.dictionary().kernel().clone(),
+            Self::Auto(model, _) | Self::Nldd(model) | Self::KSvdClassifier(model) => {
+                model.dictionary().kernel().clone()
+            }
             Self::Dictionary(model) => model.dictionary().kernel().clone(),
             Self::KernelPca(model) => model.kernel().clone(),
             Self::Mkpca(model) => {
@@ -129,19 +131,26 @@ impl<T: Real> Model<T> {
 
     /// Whether it gives probabilities.
     pub fn has_probabilities(&self) -> bool {
-        self.classifier().is_some_and(|classifier| classifier.parts().calibration.is_some())
+        self.classifier().is_some_and(|classifier| classifier.calibration().is_some())
     }
 
     /// Whether it gives sparse codes. A classifier with the ridge read-out codes nothing.
     pub fn has_codes(&self) -> bool {
-        let is_ridge = |it: &Classifier<T, AnyKernel>| matches!(it.parts().rule, Rule::Ridge(_));
-        self.dictionary().is_some() && !self.classifier().is_some_and(is_ridge)
+        self.pursuit().is_some()
+    }
+
+    /// How it codes samples, if it does.
+    pub fn pursuit(&self) -> Option<Pursuit> {
+        match self {
+            Self::Dictionary(model) => Some(model.pursuit()),
+            _ => self.classifier()?.scorer().head().pursuit(),
+        }
     }
 
     /// What the automatic classifier chose, and how well it validated.
     pub fn choices(&self) -> Option<&Choices> {
         match self {
-            Self::Auto(tuned) => Some(&tuned.choices),
+            Self::Auto(_, choices) => Some(choices),
             _ => None,
         }
     }

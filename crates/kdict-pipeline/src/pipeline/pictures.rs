@@ -1,12 +1,12 @@
 //! Atoms as points in the space of the samples.
 
-use kdict::{Classes, Classifier};
+use kdict::{Classes, Classifier, Head};
 use kernel_core::{
     Basis, Columns, DMatrix, Expansion, Kernel, Real, Result, View, check, preimages,
 };
 
-use super::{Front, Model, Pipeline};
-use crate::AnyKernel;
+use super::{Model, Pipeline};
+use crate::{AnyKernel, Chain};
 
 /// A model on image features keeps about this many training images, to show its atoms.
 const KEPT_IMAGES: usize = 200;
@@ -27,7 +27,7 @@ pub struct Atoms<T: Real> {
 
 pub(super) fn atoms<T: Real>(pipeline: &Pipeline<T>, limit: usize) -> Result<Atoms<T>> {
     check::at_least_one("the number of atoms", limit)?;
-    let Pipeline { front, model, pictures, .. } = pipeline;
+    let Pipeline { chain, model, pictures, .. } = pipeline;
     if let Some(Atoms { points, counts }) = pictures {
         let (chosen, counts) = leading(counts, limit);
         return Ok(Atoms { points: points.gather(&chosen), counts });
@@ -40,13 +40,13 @@ pub(super) fn atoms<T: Real>(pipeline: &Pipeline<T>, limit: usize) -> Result<Ato
     }
     let points = DMatrix::from_vec(dictionary.features(), chosen.len(), values);
     let directions = Kernel::<T>::is_linear(dictionary.kernel());
-    Ok(Atoms { points: front.invert(points, directions)?, counts })
+    Ok(Atoms { points: chain.invert(points, directions)?, counts })
 }
 
 /// For the first atoms of each class, the image of that class whose features make the least angle
 /// with them. `labels` is empty for a model without classes.
 pub(super) fn nearest_images<T: Real>(
-    front: &Front<T>,
+    chain: &Chain<T>,
     model: &Model<T>,
     images: View<T>,
     labels: &[usize],
@@ -62,7 +62,7 @@ pub(super) fn nearest_images<T: Real>(
         let step = members.len().div_ceil(SEARCHED_IMAGES.div_ceil(classes.len()));
         let candidates: Vec<usize> = members.iter().copied().step_by(step).collect();
         let own = images.gather(&candidates);
-        let features = front.apply(own.whole(), true)?;
+        let features = chain.apply(own.whole(), true)?;
         for block in select(dictionary.blocks(), &chosen.by_ref().take(count).collect::<Vec<_>>())?
         {
             let lengths = block.basis().lengths(&features.view());
@@ -79,11 +79,13 @@ pub(super) fn nearest_images<T: Real>(
 /// Up to `limit` atoms of each class, and how many that is. Where atoms belong to no class, a class
 /// gets those that weigh most in its favour.
 fn leading_atoms<T: Real>(model: &Model<T>, limit: usize) -> (Vec<usize>, Vec<usize>) {
-    let Some(parts) = model.classifier().map(Classifier::parts) else {
-        return leading(&[model.outputs()], limit);
-    };
-    let Some(weights) = parts.weights.as_ref().filter(|_| parts.class_atoms.is_empty()) else {
-        return leading(&parts.class_atoms, limit);
+    let scorer = model.classifier().map(Classifier::scorer);
+    let weights = match scorer.map(|it| (it.class_atoms(), it.head())) {
+        Some((Some(classes), _)) => {
+            return leading(&Vec::from_iter(classes.iter().map(|it| it.len())), limit);
+        }
+        Some((None, Head::Linear { weights, .. })) => weights,
+        _ => return leading(&[model.outputs()], limit),
     };
     let mut groups = vec![Vec::new(); weights.ncols()];
     for (atom, row) in weights.row_iter().enumerate() {

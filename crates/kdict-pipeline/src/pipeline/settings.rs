@@ -1,11 +1,10 @@
 //! What to fit.
 
-use kdict::{Classes, KSvd, Nldd};
+use kdict::{Classes, Data, KSvd, Nldd, Targets};
 use kernel_core::preprocess::Step;
 use kernel_core::{Columns, DMatrix, Observer, Result};
 use mkpca::{KernelPca, Mkpca};
 
-use super::fit::Labelled;
 use super::{Kind, Pipeline, Precision};
 use crate::{AnyKernel, Auto, ImageFeatures};
 
@@ -52,7 +51,10 @@ impl Method {
 }
 
 /// A [`Method`] and what is done to the samples before it. Without either kind of preprocessing,
-/// the method sees the caller's memory. [`Method::Auto`] takes both in its own settings instead.
+/// the method sees the caller's memory.
+///
+/// # Errors
+/// A fit returns its method's errors, and `Unsupported` for targets that do not suit the method.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// Applied first.
@@ -75,7 +77,7 @@ impl Settings {
         samples: &impl Columns<T>,
         observer: &dyn Observer,
     ) -> Result<Pipeline<T>> {
-        Ok(T::fit(self, samples.whole(), None, observer)?.pipeline)
+        Ok(T::fit(self, Data::new(samples, Targets::None), observer)?.pipeline)
     }
 
     /// [`fit`](Self::fit), with the [`transform`](Pipeline::transform) of `samples`, which costs
@@ -85,7 +87,7 @@ impl Settings {
         samples: &impl Columns<T>,
         observer: &dyn Observer,
     ) -> Result<(Pipeline<T>, DMatrix<T>)> {
-        let fitted = T::fit(self, samples.whole(), None, observer)?;
+        let fitted = T::fit(self, Data::new(samples, Targets::None), observer)?;
         let scores = fitted.scores.map_or_else(|| fitted.pipeline.transform(samples), Ok)?;
         Ok((fitted.pipeline, scores))
     }
@@ -108,7 +110,16 @@ impl Settings {
             }
         };
         let names = classes.labels.iter().map(name).collect::<Result<_>>()?;
-        let labels = Labelled { classes: classes.of_sample, names };
-        Ok(T::fit(self, samples.whole(), Some(labels), observer)?.pipeline)
+        let data = Data::new(samples, Targets::Classes(&classes.of_sample));
+        Ok(Pipeline { classes: names, ..T::fit(self, data, observer)?.pipeline })
+    }
+
+    /// Whether any preprocessing is asked for.
+    pub(crate) fn preprocesses(&self) -> bool {
+        let has_own =
+            |auto: &Auto<_>| auto.image.is_some() || auto.steps.iter().any(|it| !it.is_empty());
+        self.image_features.is_some()
+            || !self.steps.is_empty()
+            || matches!(&self.method, Method::Auto(auto) if has_own(auto))
     }
 }

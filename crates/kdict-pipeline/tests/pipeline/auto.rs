@@ -203,7 +203,7 @@ fn settings_are_kept() {
         (choices.rule, choices.atoms, choices.held_out),
         (RuleKind::Joint, 15, HeldOut::Folds)
     );
-    assert_eq!(predictor.classifier().parts().pursuit, kdict::Pursuit::atoms(2));
+    assert_eq!(predictor.classifier.scorer().head().pursuit(), Some(kdict::Pursuit::atoms(2)));
     let json = serde_json::to_string(&(&learned, &choices)).unwrap();
     assert_eq!((learned, choices), serde_json::from_str(&json).unwrap());
 }

@@ -79,26 +79,36 @@ fn each_fault_has_its_own_error() {
     let mut altered = file.clone();
     altered[file.len() - 20] ^= 1;
     assert!(matches!(open(&altered), FileError::Altered));
-    let newer = edited(file, |description| *description = json!({"version": 2}));
-    assert!(matches!(open(&newer), FileError::Newer(2)));
+    let newer = edited(file, |description| *description = json!({"version": 3}));
+    assert!(matches!(open(&newer), FileError::Newer(3)));
     let classless = edited(file, |description| description["classes"] = json!(["one"]));
     assert!(matches!(open(&classless), FileError::Invalid(_)));
     assert!(matches!(Pipeline::<f32>::from_bytes(file), Err(FileError::Precision { .. })));
 }
 
+/// A child process saves under a limit on the size of files, so that the write fails halfway.
+#[cfg(unix)]
 #[test]
 fn a_failed_save_leaves_the_earlier_file() {
+    const TARGET: &str = "KDICT_TEST_SAVE_TO";
+    if let Some(path) = std::env::var_os(TARGET) {
+        let model = Pipeline::<f64>::from_bytes(&FILES[0]).unwrap();
+        let failure = model.save(path).unwrap_err();
+        return assert!(
+            matches!(failure, FileError::Io(it) if it.kind() == std::io::ErrorKind::FileTooLarge)
+        );
+    }
     let folder = tempfile::tempdir().unwrap();
-    let (path, mut model) = (folder.path().join("model.kdict"), cases()[0].fit::<f64>());
+    let path = folder.path().join("model.kdict");
     fs::write(&path, "earlier").unwrap();
-    model.save(&path).unwrap();
-    assert_eq!(Pipeline::<f64>::load(&path).unwrap().classes(), model.classes());
-    let saved = fs::read(&path).unwrap();
-    assert!(model.save(folder.path()).is_err());
-    model.metadata.feature_names = Some(vec!["too few".into()]);
-    assert!(matches!(model.save(&path), Err(FileError::Invalid(_))));
-    assert!(fs::read(&path).unwrap() == saved);
+    let mut child = std::process::Command::new("sh");
+    child.args(["-c", "trap '' XFSZ; ulimit -f 1; exec \"$0\" a_failed_save"]);
+    let output = child.arg(std::env::current_exe().unwrap()).env(TARGET, &path).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("1 passed"), "{output:?}");
+    assert_eq!(fs::read(&path).unwrap(), b"earlier");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    cases()[0].fit::<f64>().save(&path).unwrap();
+    assert!(fs::read(&path).unwrap() == FILES[0]);
 }
 
 fn seal(file: &mut [u8]) {

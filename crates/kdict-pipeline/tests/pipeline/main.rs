@@ -3,6 +3,6 @@
 mod auto;
 mod file;
 mod folds;
-mod image;
 mod kinds;
 mod pipeline;
+mod spec;

@@ -14,7 +14,7 @@ from sklearn.utils.validation import validate_data
 
 from . import _native
 from ._boundary import Array, Params, is_ready, rows, threads, to_json
-from ._model import Entry, Facts, Model
+from ._model import Entry, Facts, Fitted
 
 Landmarks: TypeAlias = int | Literal["auto"] | None
 Path: TypeAlias = str | os.PathLike[str]
@@ -26,7 +26,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     # The kind of model, as the model file names it.
     _kind: ClassVar[str]
-    _model: Model
+    # The parameters that are no settings of the native fit.
+    _own: ClassVar[tuple[str, ...]] = ()
+    _model: Fitted
     n_jobs: int | None
 
     def _keep(self, arguments: Params) -> None:
@@ -40,7 +42,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     @classmethod
     def load(cls, path: Path) -> Self:
         """Reads a model file that holds this kind of model. See `kernel_dict.load`."""
-        model = Model(_native.Model.load(path, threads(None)))
+        model = Fitted(_native.Native.load(path, threads(None)))
         facts, entry = model.facts, model.facts["entry"]
         suited = [own for own in _estimators(cls) if own._suits(facts)]
         if not suited:
@@ -63,6 +65,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         return facts["kernel"] | landmarks
 
     def _native_params(self) -> Params:
+        """The parameters to keep with the model. Those not in `_own` are the fit's settings."""
         params: Params = self.get_params(deep=False)
         del params["n_jobs"]
         seed = params["random_state"]
@@ -85,20 +88,21 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         entry = Entry(estimator=type(self).__name__, params=params)
         if classes is not None:
             entry |= {"labels": classes.tolist(), "label_dtype": classes.dtype.str}
-        job = {
+        request = {
             "kind": self._kind,
             "feature_names": getattr(self, "feature_names_in_", None),
             "class_names": [] if classes is None else [str(label) for label in classes],
             "entry": entry,
         }
         indices = [] if labels is None else labels.tolist()
+        settings = {name: value for name, value in params.items() if name not in self._own}
         native, scores = _native.fit(
-            samples, indices, to_json(params), to_json(job), threads(self.n_jobs)
+            samples, indices, to_json(settings), to_json(request), threads(self.n_jobs)
         )
-        self._adopt(Model(native))
+        self._adopt(Fitted(native))
         return scores
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         """Sets the fitted attributes."""
         self._model = model
         self.n_features_in_ = model.facts["features"]
@@ -107,7 +111,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         if model.facts["feature_names"] is not None:
             self.feature_names_in_ = np.array(model.facts["feature_names"], dtype=object)
 
-    def _fitted(self) -> Model:
+    def _fitted(self) -> Fitted:
         if not self.__sklearn_is_fitted__():
             raise NotFittedError(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         return self._model

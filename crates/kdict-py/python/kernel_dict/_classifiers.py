@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from ._base import Estimator, Landmarks, Seed
 from ._boundary import Array, Params
 from ._functions import Selection
-from ._model import Facts, Model
+from ._model import Facts, Fitted
 
 Rule: TypeAlias = Literal["ridge", "per-class", "joint"]
 
@@ -65,7 +65,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         atoms = max(facts["class_atoms"] or (), default=None)
         return super()._params_of(facts) | {"n_components": atoms}
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.classes_ = model.labels()
 
@@ -145,7 +145,7 @@ class KernelDictionaryClassifier(Classifier):
         # A new fit chooses its own preprocessing, and a width to suit.
         return super()._params_of(facts) | {"image_shape": facts["image_shape"], "gamma": None}
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.choices_: dict[str, Any] | None = model.facts["choices"]
 
@@ -160,7 +160,7 @@ class ClassDictionaries(Classifier):
             return super()._params_of(facts) | {"rule": "ridge"}
         return super()._params_of(facts) | {"n_nonzero_coefs": facts["sparsity"]}
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.n_iter_ = len(model.facts["history"]) or self.max_iter
 
@@ -188,7 +188,7 @@ class NLDDClassifier(ClassDictionaries):
         By default "per-class" if every class has 40 samples, and else "joint". Only "ridge" has
         `predict_proba`.
     eta : float, optional
-        The paper's η, which needs `rule="joint"`. By default 0.5.
+        The paper's η, which selects `rule="joint"`. By default 0.5.
     ridge, balance, n_landmarks, max_memory, random_state, n_jobs
         As in `KernelDictionaryClassifier`.
 
@@ -229,7 +229,7 @@ class NLDDClassifier(ClassDictionaries):
     ) -> None:
         self._keep(locals())
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.objective_: list[dict[str, float]] = model.facts["history"]
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from ._base import Landmarks, Seed, Transformer
 from ._boundary import Array, Params, sparse_codes, threads
 from ._functions import Selection
-from ._model import Facts, Model
+from ._model import Facts, Fitted
 
 
 class Dictionary(Transformer):
@@ -40,7 +40,7 @@ class Dictionary(Transformer):
         sizes = {"n_components": facts["outputs"], "n_nonzero_coefs": facts["sparsity"]}
         return super()._params_of(facts) | sizes | {"max_iter": len(facts["history"])}
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self._filled = np.arange(self.n_components) < model.facts["outputs"]
         self.error_ = np.array(model.facts["history"])
@@ -84,12 +84,15 @@ class KSVD(Dictionary):
     ) -> None:
         self._keep(locals())
 
+    def _native_params(self) -> Params:
+        return super()._native_params() | {"kernel": "linear"}
+
     @classmethod
     def _suits(cls, facts: Facts) -> bool:
         is_linear = facts["kernel"]["kernel"] == "linear" and not facts["has_image_features"]
         return super()._suits(facts) and is_linear
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.components_ = self._atoms()
 

@@ -48,10 +48,10 @@ class Facts(TypedDict):
     entry: Entry | None
 
 
-class Model:
+class Fitted:
     """A fitted model, which pickles as the content of its model file."""
 
-    def __init__(self, native: _native.Model) -> None:
+    def __init__(self, native: _native.Native) -> None:
         self.native = native
         self.facts: Facts = json.loads(native.describe())
         self.dtype = np.dtype(self.facts["dtype"])
@@ -60,7 +60,7 @@ class Model:
         return self.native.to_bytes()
 
     def __setstate__(self, content: bytes) -> None:
-        Model.__init__(self, _native.Model(content, threads(None)))
+        Fitted.__init__(self, _native.Native(content, threads(None)))
 
     def __deepcopy__(self, memo: object) -> Self:
         return self

@@ -9,7 +9,7 @@ from sklearn.metrics import pairwise_kernels
 
 from ._base import Landmarks, Path, Seed, Transformer
 from ._boundary import Array, Params, rows
-from ._model import Facts, Model
+from ._model import Facts, Fitted
 
 
 class Components(Transformer):
@@ -34,7 +34,7 @@ class Components(Transformer):
         most = max(len(level["eigenvalues"]) for level in facts["spectra"])
         return super()._params_of(facts) | {"n_components": most or None, "remove_zero_eig": True}
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         spectra = model.facts["spectra"]
         asked = 0 if self.remove_zero_eig else self.n_components or 0
@@ -81,6 +81,7 @@ class KernelPCA(Components):
     """
 
     _kind = "kernel-pca"
+    _own = ("alpha", "fit_inverse_transform", "eigen_solver", "tol", "max_iter", "iterated_power", "remove_zero_eig", "copy_X")
     kernel: str | Callable[..., float]
     kernel_params: Params | None
     gamma: float | None
@@ -178,6 +179,7 @@ class MultiResolutionKernelPCA(Components):
     """
 
     _kind = "mkpca"
+    _own = ("remove_zero_eig",)
 
     def __init__(
         self,
@@ -199,7 +201,7 @@ class MultiResolutionKernelPCA(Components):
         kernel: Params = facts["kernel"]["kernel_params"]
         return super()._params_of(facts) | kernel | {"levels": facts["levels"]}
 
-    def _adopt(self, model: Model) -> None:
+    def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.levels_ = np.array(model.facts["levels"])
         self.component_levels_ = self.levels_.repeat(self._widths)

@@ -75,6 +75,9 @@ impl<K> KSvd<K> {
     }
 
     /// Learns one dictionary for all `samples`.
+    ///
+    /// # Errors
+    /// As [`Nldd::fit`](crate::Nldd::fit).
     pub fn fit<T: Real>(&self, samples: &impl Columns<T>) -> Result<KSvdModel<T, K>>
     where
         K: Kernel<T>,
@@ -191,11 +194,12 @@ impl<K> KSvd<K> {
     {
         let (count, size) = (samples.ncols(), training.atoms.min(samples.ncols()));
         let code = 4 * pursuit.max_atoms.unwrap_or(size).min(size) as u64 + 16;
-        // The stored residuals of an explicit space are as large as its signals.
-        let residual = |dimension| if dimension < count as u64 { dimension } else { 0 };
+        // An explicit space stores the residuals, which are as large as its signals. A kernel
+        // space, whose dimension is the number of samples, does not.
+        let is_explicit = |dimension| kernel.is_linear() || dimension < count as u64;
         let working = |dimension| {
-            2 * size as u64 * (dimension + size as u64)
-                + (code + residual(dimension)) * count as u64
+            let residual = if is_explicit(dimension) { dimension } else { 0 };
+            2 * size as u64 * (dimension + size as u64) + (code + residual) * count as u64
         };
         let embedding =
             Embedding::new(kernel, samples, training, size, working, progress.observer)?;

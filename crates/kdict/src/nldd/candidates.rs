@@ -94,7 +94,8 @@ impl<'a, T: Real> Candidates<'a, T> {
         candidates
     }
 
-    /// Algorithms 1 and 2, on each block by itself. [`measure`](Self::measure) must follow.
+    /// Algorithm 1 for the codes (Eq. 15) and Algorithm 2 for the atoms (Eq. 24), on each block by
+    /// itself. [`measure`](Self::measure) must follow.
     pub(super) fn iterate(&mut self, pursuit: Pursuit, fisher: T, coherence: T) -> Result<()> {
         self.blocks.par_iter_mut().with_max_len(1).try_for_each(|block| {
             let Block { signals, atoms, separations, overlaps, .. } = block;

@@ -88,6 +88,10 @@ impl<K> Nldd<K> {
     }
 
     /// Learns a classifier from `samples` and a label for each.
+    ///
+    /// # Errors
+    /// [`Error`](crate::Error)'s `Setting` for a setting out of range, `SingleClass`, `Blank` if no
+    /// sample gives an atom, `Memory` past the budget, and those of [`check::matrix`].
     pub fn fit<T: Real>(
         &self,
         samples: &impl Columns<T>,

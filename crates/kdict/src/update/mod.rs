@@ -10,7 +10,7 @@ pub(crate) use stored::Stored;
 use crate::space::Atoms;
 
 /// The codes Γ and their error X − AΓ. Eₖ is that error without atom k's part, on the signals that
-/// use the atom, and γ is the atom's row of weights.
+/// use the atom (Eq. 25 and 26), and γ is the atom's row of weights.
 pub(crate) trait CodingError<T: Real>: Send {
     /// Writes Eₖγ to `out`.
     fn times_weights(&mut self, atom: usize, atoms: &Atoms<T>, out: &mut Atoms<T>);
@@ -19,7 +19,8 @@ pub(crate) trait CodingError<T: Real>: Send {
     fn refit_weights(&mut self, atom: usize, atoms: &Atoms<T>, fresh: &Atoms<T>);
 }
 
-/// Refits each atom and its weights to the error that the others leave (Eq. 28), one after another.
+/// Lowers the error of Eq. 24 one atom after another: Eq. 27 refits an atom and its weights to the
+/// error that the others leave, and Eq. 28 is one alternating step towards its solution.
 /// Returns the atoms that moved: those that some signal gives a weight.
 pub(crate) fn update_atoms<T: Real>(
     atoms: &mut Atoms<T>,

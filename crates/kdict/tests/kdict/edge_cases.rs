@@ -32,7 +32,7 @@ fn no_class_wins_by_its_size() {
     let ((x, labels), (unseen, truth)) =
         (blobs(6, &[1, 500], 0.15, 1), blobs(6, &[20, 20], 0.15, 2));
     for model in both(Gaussian::default(), &x, &labels) {
-        assert_eq!(model.class_atoms()[0], 0..1);
+        assert_eq!(model.scorer().class_atoms().unwrap()[0], 0..1);
         assert_eq!(model.predict(&unseen).unwrap(), truth);
     }
     for model in both(Linear, &x, &labels) {
@@ -72,7 +72,8 @@ fn labels_come_back_as_given_and_the_rule_follows_the_sizes() {
         let (x, labels) =
             (x.gather(&order), order.iter().map(|&it| [900, 7][labels[it]]).collect::<Vec<_>>());
         for model in both(Gaussian::default(), &x, &labels) {
-            assert_eq!((model.parts().rule, model.labels()), (rule, &[7, 900][..]));
+            let is_joint = matches!(model.scorer().head(), kdict::Head::Joint { .. });
+            assert_eq!((is_joint, model.labels()), (rule != Rule::PerClass, &[7, 900][..]));
             assert_eq!(model.predict(&x).unwrap(), labels);
         }
         let narrow = x.cast::<f32>();

@@ -31,6 +31,7 @@ fn nldd_follows_the_paper(kernel: impl Kernel<f64>, settings: &paper::Settings) 
     let joint = nldd.rule(Rule::Joint { eta: 0.5 }).fit(&x, &labels).unwrap();
 
     assert!((per_class.dictionary().responses(&x).unwrap() - a.transpose() * &k).amax() < 1e-8);
+    assert_eq!([per_class.history().len(), history.len()], [settings.iterations; 2]);
     for (ours, theirs) in per_class.history().iter().zip(&history) {
         let terms = |it: &Objective| [it.reconstruction, it.fisher, it.coherence];
         let close = terms(ours).iter().zip(terms(theirs)).all(|(a, b)| (a - b).abs() < 1e-8);

@@ -2,9 +2,10 @@
 
 use kdict::kernel_core::random::stream;
 use kdict::kernel_core::{Columns, Silent, cross_gram, gram};
-use kdict::readout::{Moments, Solution};
+use kdict::ridge::{Goals, Moments, Solution};
 use kdict::{
-    Calibration, Classes, Classifier, DMatrix, Error, Gaussian, KSvd, Nldd, ReadOut, Rule,
+    Calibration, Classes, Classifier, DMatrix, Error, Gaussian, Head, KSvd, Nldd, ReadOut, Rule,
+    Scorer,
 };
 use rand::RngExt;
 
@@ -20,46 +21,44 @@ fn overlapping(count: usize, seed: u64) -> (DMatrix<f64>, Classes) {
     (x, Classes::new(&labels, count).unwrap())
 }
 
-/// The minimiser of Σ ‖Wᵀr + b − y‖² + penalty · tr(WᵀGW) over the samples `members`, with b as
-/// its last row.
-fn regression(
-    responses: &DMatrix<f64>,
-    gram: &DMatrix<f64>,
-    classes: &Classes,
-    members: &[usize],
-    penalty: f64,
-) -> DMatrix<f64> {
-    let atoms = gram.nrows();
-    let design = responses.gather(members).insert_row(atoms, 1.0);
-    let wanted = DMatrix::from_fn(members.len(), classes.count(), |at, class| {
-        f64::from(classes.of_sample[members[at]] == class)
-    });
+/// Class indicators and values, without weights and with them.
+fn goals(x: &DMatrix<f64>, classes: &Classes) -> [Goals; 3] {
+    let values = Goals::of_values(&Vec::from_iter(x.column_iter().map(|it| it.norm())));
+    let weights = (0..x.ncols()).map(|at| 0.5 + (at % 4) as f64).collect();
+    [Goals::of_classes(classes), values.clone(), values.weighted(weights).unwrap()]
+}
+
+/// The minimiser of Σ w‖Wᵀr + b − y‖² + 0.3 tr(WᵀGW), with b as its last row.
+fn regression(responses: &DMatrix<f64>, gram: &DMatrix<f64>, goals: &Goals) -> DMatrix<f64> {
+    let (atoms, design) = (gram.nrows(), responses.clone().insert_row(gram.nrows(), 1.0));
+    let weighted =
+        DMatrix::from_fn(atoms + 1, goals.count(), |i, j| design[(i, j)] * goals.weights()[j]);
     let system =
-        &design * design.transpose() + penalty * gram.clone().resize(atoms + 1, atoms + 1, 0.0);
-    system.lu().solve(&(design * wanted)).unwrap()
+        &weighted * design.transpose() + 0.3 * gram.clone().resize(atoms + 1, atoms + 1, 0.0);
+    system.lu().solve(&(weighted * goals.dense().transpose())).unwrap()
 }
 
 /// Checks the weights, and each held-out score against a regression without that sample.
 fn check_against_refits(
-    solution: &Solution,
+    (solution, validated): (&Solution, &[usize]),
     responses: &DMatrix<f64>,
     gram: &DMatrix<f64>,
-    classes: &Classes,
+    goals: &Goals,
 ) {
-    let all: Vec<usize> = (0..responses.ncols()).collect();
     let (atoms, padded) = (gram.nrows(), responses.clone().insert_row(gram.nrows(), 1.0));
-    let whole = regression(responses, gram, classes, &all, 0.3);
-    assert!((solution.weights() - whole.rows(0, atoms)).amax() < 1e-6);
-    for (place, &sample) in solution.validated().iter().enumerate() {
-        let others: Vec<usize> = all.iter().copied().filter(|&other| other != sample).collect();
+    assert!((&solution.weights - regression(responses, gram, goals).rows(0, atoms)).amax() < 1e-6);
+    assert_eq!(solution.held_out.ncols(), validated.len());
+    for (place, &sample) in validated.iter().enumerate() {
+        let others: Vec<usize> = (0..goals.count()).filter(|&other| other != sample).collect();
+        let rest = goals.gather(&others);
         let scores =
-            regression(responses, gram, classes, &others, 0.3).transpose() * padded.column(sample);
-        for (class, members) in classes.members.iter().enumerate() {
-            // The share of the class among the others is replaced by its share among all.
-            let among_others =
-                members.iter().filter(|&&it| it != sample).count() as f64 / others.len() as f64;
-            let expected = scores[class] - among_others + members.len() as f64 / all.len() as f64;
-            assert!((solution.held_out()[(class, place)] - expected).abs() < 1e-7);
+            regression(&responses.gather(&others), gram, &rest).transpose() * padded.column(sample);
+        // The shift of the mean is undone, but for no more than an average sample causes.
+        let usual = rest.weights().iter().sum::<f64>() / others.len() as f64;
+        let share = (usual / goals.weights()[sample]).min(1.0);
+        for (output, (all, without)) in goals.mean().iter().zip(rest.mean()).enumerate() {
+            let expected = scores[output] + share * (all - without);
+            assert!((solution.held_out[(output, place)] - expected).abs() < 1e-7);
         }
     }
 }
@@ -68,10 +67,16 @@ fn check_against_refits(
 fn exact_leave_one_out_equals_refitting() {
     let (x, classes) = overlapping(25, 1);
     let matrix = gram(&KERNEL, &x).unwrap();
-    for validated in [25, 7] {
-        let solution = Solution::exact(matrix.clone(), &classes, 0.3, validated).unwrap();
-        assert_eq!(solution.validated(), (25 - validated..25).collect::<Vec<_>>());
-        check_against_refits(&solution, &matrix, &matrix, &classes);
+    for goals in goals(&x, &classes) {
+        for count in [25, 7] {
+            let solution = Solution::exact(matrix.clone(), &goals, 0.3, count).unwrap();
+            check_against_refits(
+                (&solution, &Vec::from_iter(25 - count..25)),
+                &matrix,
+                &matrix,
+                &goals,
+            );
+        }
     }
 }
 
@@ -81,28 +86,18 @@ fn blockwise_fits_equal_refitting_for_each_number_of_atoms() {
     let (responses, matrix) =
         (cross_gram(&KERNEL, &atoms, &x).unwrap(), gram(&KERNEL, &atoms).unwrap());
     let validated = [Moments::BLOCK + 3, 0, 77];
-    let moments = Moments::new(&classes, &validated, &|block| Ok(responses.gather(block)), &Silent);
-    let solutions = moments.unwrap().solve(&matrix, 0.3, &[5, 12]).unwrap();
-    for (solution, size) in solutions.iter().zip([5, 12]) {
-        let leading = matrix.view((0, 0), (size, size)).copied();
-        check_against_refits(solution, &responses.rows(0, size).copied(), &leading, &classes);
-    }
-}
-
-#[test]
-fn the_hinge_refit_meets_its_optimality_conditions() {
-    let (x, classes) = overlapping(80, 4);
-    let matrix = gram(&KERNEL, &x).unwrap();
-    let hinged = Solution::hinged(&matrix, &classes, 0.1, 80, &Silent).unwrap();
-    let scores = &matrix * hinged.weights();
-    for class in 0..3 {
-        let weights = hinged.weights().column(class);
-        assert!(weights.sum().abs() < 1e-9 && weights.iter().any(|&weight| weight == 0.0));
-        for sample in 0..80 {
-            let score = scores[(sample, class)] + hinged.offsets()[class];
-            let is_own = classes.of_sample[sample] == class;
-            let shortfall = if is_own { (1.0 - score).max(0.0) } else { (-score).min(0.0) };
-            assert!((0.1 * weights[sample] - shortfall).abs() < 1e-9);
+    for goals in goals(&x, &classes) {
+        let moments =
+            Moments::new(&goals, &validated, &|block| Ok(responses.gather(block)), &Silent);
+        let solutions = moments.unwrap().solve(&matrix, 0.3, &[5, 12]).unwrap();
+        for (solution, size) in solutions.iter().zip([5, 12]) {
+            let leading = matrix.view((0, 0), (size, size)).copied();
+            check_against_refits(
+                (solution, &validated),
+                &responses.rows(0, size).copied(),
+                &leading,
+                &goals,
+            );
         }
     }
 }
@@ -137,12 +132,17 @@ fn the_read_out_serves_learned_dictionaries_and_survives_its_parts() {
             assert!((column.sum() - 1.0).abs() < 1e-12);
             assert_eq!(column.argmax().0, label);
         }
-        let mut parts = model.parts().clone();
-        assert!(matches!(parts.rule, Rule::Ridge(ReadOut { ridge: Some(_), .. })));
-        let rebuilt = Classifier::from_parts(parts.clone()).unwrap();
-        assert_eq!(rebuilt.probabilities(&unseen).unwrap(), probabilities);
-        parts.weights = parts.weights.map(|weights| weights.remove_row(0));
-        assert!(matches!(Classifier::from_parts(parts), Err(Error::Shape { .. })));
+        let Head::Linear { weights, ridge: Some(_) } = model.scorer().head().clone() else {
+            panic!("{model:?}")
+        };
+        let scorer = |weights| {
+            Scorer::new(model.dictionary().clone(), None, Head::Linear { weights, ridge: None })
+        };
+        let (labels, calibration) = (model.labels().to_vec(), model.calibration().cloned());
+        let rebuilt =
+            Classifier::from_parts(scorer(weights.clone()).unwrap(), labels, calibration, vec![]);
+        assert_eq!(rebuilt.unwrap().probabilities(&unseen).unwrap(), probabilities);
+        assert!(matches!(scorer(weights.remove_row(0)), Err(Error::Shape { .. })));
     }
 }
 
@@ -151,7 +151,7 @@ fn bad_settings_are_errors() {
     let (x, classes) = overlapping(30, 8);
     let nldd = Nldd::new(KERNEL).atoms_per_class(3);
     let uncalibrated = nldd.fit(&x, &classes.of_sample).unwrap();
-    assert!(matches!(uncalibrated.probabilities(&x), Err(Error::Setting { .. })));
+    assert!(matches!(uncalibrated.probabilities(&x), Err(Error::Unsupported { .. })));
     let negative = Rule::Ridge(ReadOut { ridge: Some(-1.0), balance: true });
     assert!(matches!(nldd.rule(negative).fit(&x, &classes.of_sample), Err(Error::Setting { .. })));
 }

@@ -37,11 +37,7 @@ impl Precomputed {
         for j in 0..count {
             samples[(count + 1, j)] = T::count(j);
             if let Some(i) = (0..j).find(|&i| (gram[(i, j)] - gram[(j, i)]).abs() > tolerance) {
-                return Err(Error::Numerical(format!(
-                    "the kernel matrix is not symmetric: ({i}, {j}) is {} and ({j}, {i}) is {}",
-                    gram[(i, j)],
-                    gram[(j, i)]
-                )));
+                return Err(Error::NotSymmetric { row: i, column: j });
             }
         }
         Ok(samples)
@@ -84,7 +80,7 @@ impl<T: Real> Kernel<T> for Precomputed {
         if (0..samples.ncols()).all(|sample| index(samples.col(sample)).is_some()) {
             return Ok(Self);
         }
-        Err(Error::Numerical("a precomputed kernel is fitted on `Precomputed::training`".into()))
+        Err(Error::setting("a training sample", "plain", "made by `Precomputed::training`"))
     }
 
     fn form(&self) -> Form<'_> {

@@ -25,9 +25,8 @@ pub fn symmetric_eigen<T: Real>(matrix: &impl Columns<T>) -> Result<Eigen<T>> {
     let unit = T::of(largest.wide().log2().floor().exp2());
     let mut scaled = matrix.copied();
     scaled /= unit;
-    let (values, vectors) = T::eigen(scaled).ok_or_else(|| {
-        Error::Numerical(format!("the eigenvalues of a matrix of size {size} did not converge"))
-    })?;
+    let (values, vectors) =
+        T::eigen(scaled).ok_or(Error::NotConverged { found: 0, wanted: size })?;
     let falling: Vec<usize> = (0..size).rev().collect();
     let values = falling.iter().map(|&index| values[index] * unit).collect();
     Ok(Eigen { values, vectors: vectors.gather(&falling) })
@@ -43,8 +42,7 @@ impl<T: Real> Cholesky<T> {
     /// Factorises `matrix` in its own memory.
     pub fn new(matrix: DMatrix<T>) -> Result<Self> {
         check::size("columns in a square matrix", matrix.nrows(), matrix.ncols())?;
-        let lower = T::cholesky(matrix)
-            .ok_or_else(|| Error::Numerical("the matrix is not positive definite".into()))?;
+        let lower = T::cholesky(matrix).ok_or(Error::NotPositiveDefinite)?;
         Ok(Self::from_lower(lower))
     }
 
@@ -63,7 +61,13 @@ impl<T: Real> Cholesky<T> {
 
     /// L⁻¹. The squared lengths of its columns are the diagonal of the matrix's inverse.
     pub fn inverse_lower(&self) -> DMatrix<T> {
-        T::invert_triangle(self.lower.whole())
+        self.inverse_of_last(self.lower.nrows())
+    }
+
+    /// The last `size` rows and columns of L⁻¹.
+    pub fn inverse_of_last(&self, size: usize) -> DMatrix<T> {
+        let first = self.lower.nrows() - size;
+        T::invert_triangle(self.lower.view_range(first.., first..))
     }
 
     /// Replaces `sides` by (L Lᵀ)⁻¹ `sides`.

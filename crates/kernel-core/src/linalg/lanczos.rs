@@ -188,9 +188,7 @@ impl<'a, T: Real> Krylov<'a, T> {
             let step_cost = block * size * (8 * self.len + size.min(20_000));
             next_test = self.len + (block * (60 * self.len.pow(3) / step_cost)).min(self.len / 3);
         }
-        Err(Error::Numerical(format!(
-            "only {settled} of the {count} leading eigenvalues converged: they lie too close together"
-        )))
+        Err(Error::NotConverged { found: settled, wanted: count })
     }
 
     /// Takes Q into V, finds the next Q, and returns R.

@@ -1,5 +1,7 @@
 //! Allocating, transposing and averaging matrices.
 
+use std::any::Any;
+
 use nalgebra::DMatrix;
 
 use crate::{Columns, ColumnsMut, Real, dispatch};
@@ -28,6 +30,16 @@ fn ask_for_huge_pages<T>(values: &mut [T]) {
 
 #[cfg(not(target_os = "linux"))]
 fn ask_for_huge_pages<T>(_: &mut [T]) {}
+
+/// The matrix in double precision. One that is so already is not copied.
+pub fn widened<T: Real>(mut matrix: DMatrix<T>) -> DMatrix<f64> {
+    if let Some(same) = (&mut matrix as &mut dyn Any).downcast_mut::<DMatrix<f64>>() {
+        return std::mem::replace(same, zeros(0, 0));
+    }
+    let mut wide = zeros(matrix.nrows(), matrix.ncols());
+    wide.as_mut_slice().iter_mut().zip(matrix.as_slice()).for_each(|(out, it)| *out = it.wide());
+    wide
+}
 
 /// The transpose, as a new matrix.
 pub fn transposed<T: Real>(matrix: &impl Columns<T>) -> DMatrix<T> {

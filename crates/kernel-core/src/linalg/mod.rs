@@ -12,7 +12,7 @@ mod multiply;
 pub use backend::Backend;
 pub use decompose::{Cholesky, Eigen, symmetric_eigen};
 pub use lanczos::{Leading, Operator, block_rows, leading_eigen, leading_eigen_workspace};
-pub use layout::{mean_column, mirror_lower, transpose_into, transposed, zeros};
+pub use layout::{mean_column, mirror_lower, transpose_into, transposed, widened, zeros};
 pub use multiply::{
     Operand, multiply, multiply_add, multiply_add_lower, multiply_tile, product, symmetric_product,
 };

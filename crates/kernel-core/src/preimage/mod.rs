@@ -66,7 +66,7 @@ impl<T: Real, K: Kernel<T>> Preimages<T, K> {
     pub fn from_products(basis: Basis<T, K>, products: DMatrix<T>) -> Result<Self> {
         let (kernel, samples) = (basis.kernel(), basis.samples());
         if matches!(kernel.form(), Form::Precomputed) {
-            return Err(Error::Numerical("a precomputed kernel has no pre-images".into()));
+            return Err(Error::unsupported("a precomputed kernel", "pre-images"));
         }
         check::size("columns of inner products", samples.ncols(), products.ncols())?;
         check::finite("inner products", &products)?;

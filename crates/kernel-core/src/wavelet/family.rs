@@ -78,15 +78,18 @@ impl Wavelet {
             let product: f64 = filter.iter().zip(&filter[shift..]).map(|(a, b)| a * b).sum();
             let target = f64::from(shift == 0);
             if !near(product, target) {
-                return Err(Error::Numerical(format!(
-                    "the filter is not orthonormal: its product with its shift by {shift} is \
-                     {product}, and must be {target} within {TOLERANCE:e}"
-                )));
+                let found =
+                    format!("not orthonormal: its product with its shift by {shift} is {product}");
+                return Err(Error::setting(
+                    "the filter",
+                    found,
+                    format!("{target} within {TOLERANCE:e}"),
+                ));
             }
         }
         let wavelet = Self::unchecked(None, filter);
         if !wavelet.refinement().converges() {
-            return Err(Error::Numerical("the filter has no continuous scaling function".into()));
+            return Err(Error::unsupported("the filter", "continuous scaling function"));
         }
         Ok(wavelet)
     }
@@ -101,6 +104,11 @@ impl Wavelet {
 
     fn unchecked(name: Option<String>, filter: &[f64]) -> Self {
         Self(Arc::new(Shared { name, filter: filter.to_vec(), refinement: OnceLock::new() }))
+    }
+
+    /// The name, unless it was made from a filter.
+    pub fn name(&self) -> Option<&str> {
+        self.0.name.as_deref()
     }
 
     /// The low-pass filter h.

@@ -158,11 +158,11 @@ impl<T: Real> Kernel<T> for WaveletKernel {
         let usable = T::SMALLEST / T::EPSILON..=T::LARGEST * T::EPSILON;
         let mut diagonal = (0..samples.ncols()).map(|index| fitted.diagonal(samples.col(index)));
         if !samples.is_empty() && !diagonal.any(|value| usable.contains(&value)) {
-            return Err(Error::Numerical(format!(
-                "the raw wavelet kernel at level {level} in {} dimensions is out of the range of \
-                 this precision; use the normalised kernel",
+            let what = format!(
+                "the raw wavelet kernel at level {level} in {} dimensions",
                 samples.nrows()
-            )));
+            );
+            return Err(Error::OutOfRange { what, advice: "use the normalised kernel" });
         }
         Ok(fitted)
     }

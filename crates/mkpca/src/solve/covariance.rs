@@ -9,7 +9,7 @@ use kernel_core::{Columns, ColumnsMut, DMatrix, Expansion, Kernel, Landmarks, Re
 use rayon::prelude::*;
 
 use super::spectrum::{Spectrum, trace};
-use super::{Job, Solution};
+use super::{Problem, Solution};
 use crate::Method;
 use crate::axes::{Axes, project_centred, subtract_from_columns, top_rows};
 
@@ -29,12 +29,12 @@ fn shares(size: usize) -> usize {
 }
 
 /// Ordinary PCA of at least as many samples as features.
-pub(super) fn solve_linear<T: Real, K>(job: &Job<T>) -> Result<Solution<T, K>> {
-    let features = job.samples.nrows();
-    let (mean, scatter) = moments(job, features, |block| block.copied())?;
+pub(super) fn solve_linear<T: Real, K>(problem: &Problem<T>) -> Result<Solution<T, K>> {
+    let features = problem.samples.nrows();
+    let (mean, scatter) = moments(problem, features, |block| block.copied())?;
     let trace = scatter.trace().wide();
-    let components = Spectrum::new(&scatter, trace, job)?.in_features(&vec![T::ZERO; features]);
-    let scores = project_centred(&components.weights, &mean, job.samples);
+    let components = Spectrum::new(&scatter, trace, problem)?.in_features(&vec![T::ZERO; features]);
+    let scores = project_centred(&components.weights, &mean, problem.samples);
     let mut scores = top_rows(scores, components.count());
     let (directions, summary) = components.finish(&mut scores, Method::Linear, trace);
     Ok((Axes::Linear { mean: DMatrix::from_vec(features, 1, mean), directions }, summary, scores))
@@ -43,24 +43,25 @@ pub(super) fn solve_linear<T: Real, K>(job: &Job<T>) -> Result<Solution<T, K>> {
 /// PCA of the Nyström features L⁻¹ k(landmarks, x), where L Lᵀ is the landmarks' Gram matrix.
 pub(super) fn solve_on_landmarks<T: Real, K: Kernel<T>>(
     kernel: &K,
-    job: &Job<T>,
+    problem: &Problem<T>,
     landmarks: Landmarks,
 ) -> Result<Solution<T, K>> {
-    let (basis, factor) = landmarks.select(kernel, &job.samples, job.options.seed, job.observer)?;
+    let (basis, factor) =
+        landmarks.select(kernel, &problem.samples, problem.options.seed, problem.observer)?;
     // Solving once, after the sum, would be cheaper but would square the condition number.
-    let (mean, scatter) = moments(job, basis.samples().ncols(), |block| {
+    let (mean, scatter) = moments(problem, basis.samples().ncols(), |block| {
         let mut features = basis.cross(&block);
         factor.solve_lower(&mut features);
         features
     })?;
-    let trace = trace(kernel, job.samples);
-    let mut components = Spectrum::new(&scatter, trace, job)?.in_features(&mean);
+    let trace = trace(kernel, problem.samples);
+    let mut components = Spectrum::new(&scatter, trace, problem)?.in_features(&mean);
     factor.solve_upper(&mut components.weights);
 
     let unsigned = Expansion::new(basis.clone(), Some(components.weights.clone()))?;
-    let mut responses = zeros(unsigned.count(), job.samples.ncols());
-    for (start, block) in blocks(&job.samples) {
-        job.observer.report("scores", start, job.samples.ncols())?;
+    let mut responses = zeros(unsigned.count(), problem.samples.ncols());
+    for (start, block) in blocks(&problem.samples) {
+        problem.observer.report("scores", start, problem.samples.ncols())?;
         responses.columns_mut(start, block.ncols()).assign(&unsigned.project(&block)?);
     }
     subtract_from_columns(&mut responses, &components.offsets);
@@ -78,18 +79,18 @@ fn blocks<'a, T: Real>(samples: &'a View<T>) -> impl Iterator<Item = (usize, Vie
 
 /// The mean of the samples' `size` features, and their scatter about it.
 fn moments<T: Real>(
-    job: &Job<T>,
+    problem: &Problem<T>,
     size: usize,
     features: impl Fn(View<T>) -> DMatrix<T> + Sync,
 ) -> Result<(Vec<T>, DMatrix<T>)> {
-    let (count, seen) = (job.samples.ncols(), AtomicUsize::new(0));
+    let (count, seen) = (problem.samples.ncols(), AtomicUsize::new(0));
     // Threads share a large product well, and small ones only by taking samples each.
     let share = count.div_ceil(shares(size)).max(BLOCK);
     let sum_share = |index: usize| {
-        let samples = job.samples.columns_range(index * share..count.min((index + 1) * share));
+        let samples = problem.samples.columns_range(index * share..count.min((index + 1) * share));
         let mut moments = Moments::new(size);
         for (_, block) in blocks(&samples) {
-            job.observer.report("covariance", seen.fetch_add(block.ncols(), Relaxed), count)?;
+            problem.observer.report("covariance", seen.fetch_add(block.ncols(), Relaxed), count)?;
             moments.add_block(features(block));
         }
         Ok(moments)

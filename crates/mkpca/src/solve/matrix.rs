@@ -5,21 +5,24 @@ use kernel_core::{Basis, Columns, ColumnsMut, DMatrix, Expansion, Kernel, Linear
 
 use super::spectrum::{Components, centred, trace};
 use super::triangle::Triangle;
-use super::{Job, Solution};
+use super::{Problem, Solution};
 use crate::axes::Axes;
 use crate::{Method, Summary};
 
-pub(super) fn solve<T: Real, K: Kernel<T>>(kernel: &K, job: &Job<T>) -> Result<Solution<T, K>> {
-    let basis = Basis::new(kernel, job.samples.copied())?;
-    let (weights, summary, scores) = decompose(&basis, job, Method::KernelMatrix)?;
+pub(super) fn solve<T: Real, K: Kernel<T>>(
+    kernel: &K,
+    problem: &Problem<T>,
+) -> Result<Solution<T, K>> {
+    let basis = Basis::new(kernel, problem.samples.copied())?;
+    let (weights, summary, scores) = decompose(&basis, problem, Method::KernelMatrix)?;
     Ok((Axes::Samples(Expansion::new(basis, Some(weights))?), summary, scores))
 }
 
 /// Ordinary PCA of fewer samples than features.
-pub(super) fn solve_linear<T: Real, K>(job: &Job<T>) -> Result<Solution<T, K>> {
-    let mean = DMatrix::from_vec(job.samples.nrows(), 1, mean_column(&job.samples));
-    let basis = Basis::new(&Linear, centred(job.samples.copied()))?;
-    let (weights, mut summary, scores) = decompose(&basis, job, Method::Linear)?;
+pub(super) fn solve_linear<T: Real, K>(problem: &Problem<T>) -> Result<Solution<T, K>> {
+    let mean = DMatrix::from_vec(problem.samples.nrows(), 1, mean_column(&problem.samples));
+    let basis = Basis::new(&Linear, centred(problem.samples.copied()))?;
+    let (weights, mut summary, scores) = decompose(&basis, problem, Method::Linear)?;
     let mut directions = product(basis.samples(), &weights);
     directions.col_mut(scores.nrows()).fill(T::ZERO);
     summary.offsets.fill(0.0);
@@ -29,12 +32,12 @@ pub(super) fn solve_linear<T: Real, K>(job: &Job<T>) -> Result<Solution<T, K>> {
 /// The weights on the samples of `basis`, their summary, and the scores.
 fn decompose<T: Real, K: Kernel<T>>(
     basis: &Basis<T, K>,
-    job: &Job<T>,
+    problem: &Problem<T>,
     method: Method,
 ) -> Result<(DMatrix<T>, Summary, DMatrix<T>)> {
     let trace = trace(basis.kernel(), basis.samples().whole());
-    let matrix = Triangle::new(basis, job.observer)?;
-    let (components, mut scores) = Components::of_samples(&matrix, trace, job)?;
+    let matrix = Triangle::new(basis, problem.observer)?;
+    let (components, mut scores) = Components::of_samples(&matrix, trace, problem)?;
     let (weights, summary) = components.finish(&mut scores, method, trace);
     Ok((weights, summary, scores))
 }

@@ -19,7 +19,7 @@ const QUICK_SIZE: usize = 20_000;
 const LANDMARKS: usize = 1000;
 
 /// A fit to checked samples, with no more components than samples.
-pub(crate) struct Job<'a, T: Real> {
+pub(crate) struct Problem<'a, T: Real> {
     pub samples: View<'a, T>,
     pub options: Options,
     pub observer: &'a dyn Observer,
@@ -29,20 +29,23 @@ pub(crate) struct Job<'a, T: Real> {
 pub(crate) type Solution<T, K> = (Axes<T, K>, Summary, DMatrix<T>);
 
 /// Takes the cheapest way that the route and the budget allow.
-pub(crate) fn solve<T: Real, K: Kernel<T>>(kernel: &K, job: &Job<T>) -> Result<Solution<T, K>> {
-    let Options { components, route, memory, .. } = job.options;
-    let ((features, count), form) = (job.samples.shape(), kernel.form());
+pub(crate) fn solve<T: Real, K: Kernel<T>>(
+    kernel: &K,
+    problem: &Problem<T>,
+) -> Result<Solution<T, K>> {
+    let Options { components, route, memory, .. } = problem.options;
+    let ((features, count), form) = (problem.samples.shape(), kernel.form());
     let linear = matches!(form, Form::Linear);
     let through_covariance = linear && features <= count;
     let side = if through_covariance { features } else { count };
     let quick = side <= QUICK_SIZE || matches!(form, Form::Precomputed);
-    let bytes = |landmarks| bytes_needed(job, form, through_covariance, landmarks);
+    let bytes = |landmarks| bytes_needed(problem, form, through_covariance, landmarks);
 
     if let Form::Wavelet(kernel) = form
-        && wavelet::is_promising(kernel, job, quick)
+        && wavelet::is_promising(kernel, problem, quick)
     {
         let budget = if quick { memory.min(bytes(None)) } else { memory };
-        match wavelet::solve(kernel, job, budget) {
+        match wavelet::solve(kernel, problem, budget) {
             // Any other way may still fit. If it is no smaller, this refusal is the one to give.
             Err(Error::Memory { needed, .. })
                 if route != Route::Exact || bytes(None) <= needed.max(memory) => {}
@@ -51,21 +54,21 @@ pub(crate) fn solve<T: Real, K: Kernel<T>>(kernel: &K, job: &Job<T>) -> Result<S
     }
     let preferred = Landmarks::new(LANDMARKS.max(4 * components));
     match route.plan(count, memory, quick, preferred, bytes)? {
-        Some(landmarks) => covariance::solve_on_landmarks(kernel, job, landmarks),
-        None if through_covariance => covariance::solve_linear(job),
-        None if linear => matrix::solve_linear(job),
-        None => matrix::solve(kernel, job),
+        Some(landmarks) => covariance::solve_on_landmarks(kernel, problem, landmarks),
+        None if through_covariance => covariance::solve_linear(problem),
+        None if linear => matrix::solve_linear(problem),
+        None => matrix::solve(kernel, problem),
     }
 }
 
 /// The memory of a fit with so many `landmarks`, or of the exact fit without sparse features.
 fn bytes_needed<T: Real>(
-    job: &Job<T>,
+    problem: &Problem<T>,
     form: Form,
     through_covariance: bool,
     landmarks: Option<usize>,
 ) -> u64 {
-    let ((features, count), components) = (job.samples.shape(), job.options.components);
+    let ((features, count), components) = (problem.samples.shape(), problem.options.components);
     let solver = |side| leading_eigen_workspace::<T>(side, components) as f64;
     // A sample is held as it came, as the kernel prepared it, and as the other side of a product.
     let copies = match form {

@@ -7,7 +7,7 @@ use kernel_core::simd::{dot, scale};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Kernel, Real, Result, View};
 use rayon::prelude::*;
 
-use super::Job;
+use super::Problem;
 use crate::axes::subtract_from_columns;
 use crate::{Method, Summary};
 
@@ -42,17 +42,20 @@ pub(super) fn trace<T: Real>(kernel: &impl Kernel<T>, samples: View<T>) -> f64 {
 impl<P: Real> Spectrum<P> {
     /// The leading eigenpairs of a centred operator, down to the rounding that the centring left.
     /// That is relative to the `trace` from before it.
-    pub fn new<T: Real>(centred: &dyn Operator<P>, trace: f64, job: &Job<T>) -> Result<Self> {
+    pub fn new<T: Real>(
+        centred: &dyn Operator<P>,
+        trace: f64,
+        problem: &Problem<T>,
+    ) -> Result<Self> {
         if trace.abs() >= P::LARGEST.wide() / 4.0 {
-            let message =
-                "the kernel's values add up past the range of this precision; rescale the data";
-            return Err(Error::Numerical(message.into()));
+            let what = "the sum of the kernel's values".into();
+            return Err(Error::OutOfRange { what, advice: "rescale the data" });
         }
         let rounding = (4.0 * T::EPSILON.wide()).max(64.0 * f64::EPSILON);
-        let (count, seed) = (job.options.components, job.options.seed);
+        let (count, seed) = (problem.options.components, problem.options.seed);
         let noise = P::of(trace.abs() * rounding / 16.0);
         let Leading { eigen: Eigen { values, vectors }, least } =
-            leading_eigen(centred, count, noise, seed, job.observer)?;
+            leading_eigen(centred, count, noise, seed, problem.observer)?;
 
         let (least, largest) = (least.wide(), values[0].wide());
         let floor = (trace.abs().max(largest).max(-least) * rounding).max(T::SMALLEST.wide());
@@ -78,9 +81,10 @@ impl<P: Real> Components<P> {
     pub fn of_samples<T: Real>(
         matrix: &dyn Operator<P>,
         trace: f64,
-        job: &Job<T>,
+        problem: &Problem<T>,
     ) -> Result<(Self, DMatrix<P>)> {
-        let Spectrum { values, vectors, negative } = Spectrum::new(&Centred(matrix), trace, job)?;
+        let Spectrum { values, vectors, negative } =
+            Spectrum::new(&Centred(matrix), trace, problem)?;
         // Any constant part left in a vector would be multiplied by the large mean of the matrix.
         let mut scores = centred(transposed(&vectors));
         let share = P::count(matrix.size()).recip();

@@ -7,7 +7,7 @@ use kernel_core::linalg::{leading_eigen_workspace, transposed};
 use kernel_core::{Columns, Error, Real, Result, Route, WaveletKernel};
 
 use super::spectrum::{Components, Spectrum, trace};
-use super::{Job, LANDMARKS, Solution};
+use super::{LANDMARKS, Problem, Solution};
 use crate::Method;
 use crate::axes::{Axes, subtract_from_columns};
 use crate::sparse::{Cells, Design, Grid, Scatter, SparseAxes, features_per_sample, padded_rows};
@@ -16,12 +16,16 @@ use crate::sparse::{Cells, Design, Grid, Scatter, SparseAxes, features_per_sampl
 const SPARE_SAMPLES: usize = 1000;
 
 /// Whether sparse features may beat the other ways that the route allows.
-pub(super) fn is_promising<T: Real>(kernel: &WaveletKernel, job: &Job<T>, quick: bool) -> bool {
-    let Some(features) = features_per_sample(kernel, job.samples.nrows()) else { return false };
+pub(super) fn is_promising<T: Real>(
+    kernel: &WaveletKernel,
+    problem: &Problem<T>,
+    quick: bool,
+) -> bool {
+    let Some(features) = features_per_sample(kernel, problem.samples.nrows()) else { return false };
     // A sparse product costs about as much per feature as the kernel matrix does per 6 samples.
     let beats_matrix =
-        6 * features <= job.samples.ncols() && u32::try_from(job.samples.ncols()).is_ok();
-    match job.options.route {
+        6 * features <= problem.samples.ncols() && u32::try_from(problem.samples.ncols()).is_ok();
+    match problem.options.route {
         Route::Landmarks(_) => false,
         Route::Exact => beats_matrix,
         Route::Automatic => beats_matrix && (quick || features <= LANDMARKS),
@@ -31,33 +35,33 @@ pub(super) fn is_promising<T: Real>(kernel: &WaveletKernel, job: &Job<T>, quick:
 /// Fits within `budget`, or returns [`Error::Memory`] before it is spent.
 pub(super) fn solve<T: Real, K>(
     kernel: &WaveletKernel,
-    job: &Job<T>,
+    problem: &Problem<T>,
     budget: u64,
 ) -> Result<Solution<T, K>> {
-    job.observer.report("wavelet features", 0, job.samples.ncols())?;
-    let cells = Cells::new(kernel, job.samples);
-    let mut grid = Grid::new(kernel, job.samples.nrows())?;
-    let costs = Costs::new(kernel, job, &cells, &grid);
+    problem.observer.report("wavelet features", 0, problem.samples.ncols())?;
+    let cells = Cells::new(kernel, problem.samples);
+    let mut grid = Grid::new(kernel, problem.samples.nrows())?;
+    let costs = Costs::new(kernel, problem, &cells, &grid);
     let places = grid.number(&cells, |features| costs.least_bytes(features) <= budget).map_err(
         |features| Error::Memory {
-            what: format!("the exact fit to {} samples", job.samples.ncols()),
+            what: format!("the exact fit to {} samples", problem.samples.ncols()),
             needed: costs.least_bytes(features),
-            budget: job.options.memory,
-            alternative: "use a coarser level, landmarks or a larger budget",
+            budget: problem.options.memory,
+            remedy: kernel_core::Remedy::CoarserLevel,
         },
     )?;
-    let design = Design::new(kernel, job.samples, &cells, places, grid.len());
-    let trace = trace(kernel, job.samples);
+    let design = Design::new(kernel, problem.samples, &cells, places, grid.len());
+    let trace = trace(kernel, problem.samples);
 
     let (components, sorted_scores) = if costs.prefers_scatter(grid.len(), budget) {
-        let scatter = Scatter::new(&design, &grid, job.observer)?;
-        let components = Spectrum::new(&scatter, trace, job)?.in_features(scatter.mean());
+        let scatter = Scatter::new(&design, &grid, problem.observer)?;
+        let components = Spectrum::new(&scatter, trace, problem)?.in_features(scatter.mean());
         let axes = padded_rows(&components.weights.columns(0, components.count()));
         let mut scores = design.project(&axes);
         subtract_from_columns(&mut scores, &components.offsets);
         (components, scores)
     } else {
-        let (mut components, scores) = Components::of_samples(&design, trace, job)?;
+        let (mut components, scores) = Components::of_samples(&design, trace, problem)?;
         let weights = design.combine(&padded_rows(&components.weights));
         components.weights =
             transposed(&weights.view((0, 0), (components.count() + 1, grid.len())));
@@ -67,12 +71,12 @@ pub(super) fn solve<T: Real, K>(
     let mut scores = cells.in_given_order(&sorted_scores, components.count());
     let (weights, summary) = components.finish(&mut scores, Method::WaveletFeatures, trace);
 
-    let count = job.samples.ncols();
+    let count = problem.samples.ncols();
     let spare = (0..count).step_by(count.div_ceil(SPARE_SAMPLES));
     let kept: Vec<usize> = cells.first_samples().chain(spare).collect();
     let weights = weights.map(T::of);
     Ok((
-        Axes::Sparse(SparseAxes::new(kernel, job.samples.gather(&kept), grid, &weights)),
+        Axes::Sparse(SparseAxes::new(kernel, problem.samples.gather(&kept), grid, &weights)),
         summary,
         scores,
     ))
@@ -90,8 +94,14 @@ struct Costs {
 }
 
 impl Costs {
-    fn new<T: Real>(kernel: &WaveletKernel, job: &Job<T>, cells: &Cells, grid: &Grid) -> Self {
-        let ((dimensions, samples), components) = (job.samples.shape(), job.options.components);
+    fn new<T: Real>(
+        kernel: &WaveletKernel,
+        problem: &Problem<T>,
+        cells: &Cells,
+        grid: &Grid,
+    ) -> Self {
+        let ((dimensions, samples), components) =
+            (problem.samples.shape(), problem.options.components);
         let (per_sample, neighbours) = (grid.per_sample(), grid.neighbours());
         let values = dimensions * (kernel.functions_per_coordinate() + 2) + 3;
         let fixed = 8.0 * (values * samples) as f64 + 4.0 * (cells.len() * per_sample) as f64;

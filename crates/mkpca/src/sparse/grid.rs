@@ -40,7 +40,7 @@ pub(crate) struct Grid {
 impl Grid {
     pub fn new(kernel: &WaveletKernel, dimensions: usize) -> Result<Self> {
         let per_sample = features_per_sample(kernel, dimensions).ok_or_else(|| {
-            Error::Numerical(format!("wavelet features are not sparse in {dimensions} dimensions"))
+            Error::unsupported(format!("a kernel in {dimensions} dimensions"), "sparse features")
         })?;
         let (support, width) = (kernel.wavelet.support(), kernel.functions_per_coordinate());
         Ok(Self { support, width, per_sample, numbers: vec![HashMap::default(); dimensions] })

@@ -10,7 +10,8 @@ use kernel_core::linalg::zeros;
 use kernel_core::preprocess::to_unit_length;
 use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check, dispatch};
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
+
+use crate::ImageShape;
 
 /// The maps that make up the features: fine edges, coarse edges, and lines.
 const MAPS: [Map; 3] = [
@@ -32,37 +33,10 @@ const PLACES_PER_CELL: usize = 4;
 /// directions, and pooled over cells. The square roots of the pooled values are scaled to unit
 /// length, with equal weight on fine edges, coarse edges and lines. Brightness and contrast have no
 /// effect, and nothing is fitted.
-///
-/// ```
-/// use kdict_pipeline::ImageFeatures;
-/// use kernel_core::DMatrix;
-///
-/// let images = DMatrix::from_fn(12 * 8, 3, |pixel, image| (pixel % (image + 2)) as f64);
-/// let features = ImageFeatures::new(12, 8, 4)?.transform(&images)?;
-/// assert_eq!(features.shape(), (8 * (6 + 2 + 6), 3));
-/// # Ok::<(), kernel_core::Error>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(try_from = "Unchecked")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageFeatures {
-    height: usize,
-    width: usize,
+    shape: ImageShape,
     cell: usize,
-}
-
-#[derive(Deserialize)]
-struct Unchecked {
-    height: usize,
-    width: usize,
-    cell: usize,
-}
-
-impl TryFrom<Unchecked> for ImageFeatures {
-    type Error = Error;
-
-    fn try_from(Unchecked { height, width, cell }: Unchecked) -> Result<Self> {
-        Self::new(height, width, cell)
-    }
 }
 
 impl ImageFeatures {
@@ -78,12 +52,17 @@ impl ImageFeatures {
         if cell > longer {
             return Err(Error::setting("the cell size", cell, format!("at most {longer}")));
         }
-        Ok(Self { height, width, cell })
+        Ok(Self { shape: ImageShape::new(height, width), cell })
+    }
+
+    /// The cell size that gives about `cells` cells along a side. Eight suit most images.
+    pub fn cell_for(shape: ImageShape, cells: f64) -> usize {
+        (((shape.pixels() as f64).sqrt() / cells).round() as usize).max(2)
     }
 
     /// The images' height and width.
-    pub fn shape(&self) -> (usize, usize) {
-        (self.height, self.width)
+    pub fn shape(&self) -> ImageShape {
+        self.shape
     }
 
     /// The side of a cell, in pixels.
@@ -93,7 +72,7 @@ impl ImageFeatures {
 
     /// The number of pixels that it takes.
     pub fn inputs(&self) -> usize {
-        self.height * self.width
+        self.shape.pixels()
     }
 
     /// The number of features that it gives.
@@ -130,7 +109,7 @@ impl ImageFeatures {
     /// The rows and columns of cells in a map.
     fn cells(&self, map: &Map) -> (usize, usize) {
         let along = |side: usize| (side as f64 / (map.pooling * self.cell as f64)).round() as usize;
-        (along(self.height).max(1), along(self.width).max(1))
+        (along(self.shape.height).max(1), along(self.shape.width).max(1))
     }
 
     fn map_size(&self, map: &Map) -> usize {
@@ -161,11 +140,12 @@ impl Filters {
     fn new(features: &ImageFeatures, map: &Map) -> Self {
         // Large cells see the image as if it had been shrunk.
         let stride = (features.cell / PLACES_PER_CELL).max(1);
-        let places = (features.height.div_ceil(stride), features.width.div_ceil(stride));
+        let places =
+            (features.shape.height.div_ceil(stride), features.shape.width.div_ceil(stride));
         let orders: &[_] = if map.lines { &[(0, 2), (2, 0), (1, 1)] } else { &[(0, 1), (1, 0)] };
-        let derivative = |&orders| {
-            Separable::new(features.shape(), places, map.deviation * stride as f64, orders)
-        };
+        let from = (features.shape.height, features.shape.width);
+        let derivative =
+            |&orders| Separable::new(from, places, map.deviation * stride as f64, orders);
         let side = map.pooling * features.cell as f64 / stride as f64;
         Self {
             derivatives: orders.iter().map(derivative).collect(),

@@ -1,13 +1,17 @@
 //! From raw scores to probabilities and decisions.
 
+mod balance;
+mod logistic;
+
 use kernel_core::linalg::{mean_column, product, symmetric_eigen, symmetric_product};
 use kernel_core::simd::{add_scaled, dot};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, check};
 use serde::{Deserialize, Serialize};
 
-use super::balance::boosts;
-use super::logistic::{Family, Layer, Tempered, softmax};
+use self::balance::boosts;
+use self::logistic::{Family, Layer, Tempered, softmax};
 use crate::Classes;
+use crate::ridge::Solution;
 
 /// What a fitted parameter takes off the summed Brier score by chance alone.
 const OPTIMISM: f64 = 0.7;
@@ -105,7 +109,7 @@ impl Calibration {
     }
 
     /// This calibration of the logits that `earlier` gives.
-    pub(crate) fn after(mut self, earlier: &Self) -> Self {
+    pub fn after(mut self, earlier: &Self) -> Self {
         add_scaled(&mut self.offsets, self.temperature, &earlier.offsets);
         self.temperature *= earlier.temperature;
         self
@@ -127,6 +131,24 @@ impl Calibration {
             column.iter_mut().zip(&self.boosts).for_each(|(score, &boost)| *score -= T::of(boost));
         }
         softmax(scores);
+    }
+}
+
+impl Solution {
+    /// Calibrates a regression on class indicators. Returns its weights, with any layer folded in.
+    pub fn calibrated(
+        self,
+        validated: &[usize],
+        classes: &Classes,
+        balance: bool,
+    ) -> Result<(DMatrix<f64>, Calibrated)> {
+        let mut fit = Calibration::fit(&self.held_out, validated, classes, true, balance)?;
+        let (layer, calibration) = (fit.layer.take(), &mut fit.calibration);
+        for (class, offset) in calibration.offsets.iter_mut().enumerate() {
+            let mixed = layer.as_ref().map(|layer| dot(layer.col(class), &self.offsets));
+            *offset += calibration.temperature * mixed.unwrap_or(self.offsets[class]);
+        }
+        Ok((layer.map(|it| product(&self.weights, &it)).unwrap_or(self.weights), fit))
     }
 }
 

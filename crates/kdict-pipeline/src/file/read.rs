@@ -1,0 +1,188 @@
+//! From a file's description and tensors to a [`Pipeline`].
+
+use std::sync::OnceLock;
+
+use kdict::{Classifier, Dictionary, Head, KSvdModel, Scorer};
+use kdict_image::{ImageFeatures, ImageShape, PixelOrder};
+use kernel_core::preprocess::{Preprocessor, Transform};
+use kernel_core::{Basis, Error, Expansion, Kernel, Real, check};
+use mkpca::{KernelPcaModel, MkpcaModel, Parts};
+
+use super::parts::{self, each};
+use super::{Container, FileError, v1, v2};
+use crate::{AnyKernel, Atoms, Chain, Choices, Metadata, Model, Pipeline, Stage};
+
+type Result<T> = std::result::Result<T, FileError>;
+
+pub(crate) fn read<T: Real>(file: &Container) -> Result<Pipeline<T>> {
+    let stored: v2::Description = match file.version {
+        1 => file.description::<v1::Description>()?.into(),
+        _ => file.description()?,
+    };
+    let chain = chain(file, stored.features, stored.chain)?;
+    let model = model(file, stored.model, stored.classes.len())?;
+    check::size("features", model.features(), chain.outputs())?;
+    if !model.kind().is_classifier() {
+        check::size("class names", 0, stored.classes.len())?;
+    }
+    let looks_up = |stage: &Stage<T>| matches!(stage, Stage::Lookup(_));
+    let suits = match model.kernel() {
+        AnyKernel::Precomputed(_) => matches!(chain.stages(), [Stage::Lookup(_)]),
+        _ => !chain.stages().iter().any(looks_up),
+    };
+    if !suits {
+        return Err(FileError::invalid("the preprocessing does not suit the kernel"));
+    }
+    let parts::Metadata { feature_names, image, extra } = stored.metadata;
+    let by_columns = image.is_some_and(|image| image.column_major);
+    let order = if by_columns { PixelOrder::ColumnMajor } else { PixelOrder::RowMajor };
+    let image = image.map(|image| ImageShape::new(image.height, image.width));
+    let metadata = Metadata { feature_names, image, order, extra };
+    metadata.check(chain.inputs())?;
+    let pictures = stored.pictures.map(|counts| pictures(file, counts, chain.inputs()));
+    Ok(Pipeline {
+        classes: stored.classes,
+        training_samples: stored.training_samples,
+        pictures: pictures.transpose()?,
+        all_atoms: OnceLock::new(),
+        metadata,
+        chain,
+        model,
+    })
+}
+
+fn pictures<T: Real>(file: &Container, counts: Vec<usize>, pixels: usize) -> Result<Atoms<T>> {
+    let points = file.matrix("pictures")?;
+    check::samples(pixels, &points)?;
+    let total = counts.iter().fold(0_usize, |sum, &count| sum.saturating_add(count));
+    check::size("pictures", total, points.ncols())?;
+    Ok(Atoms { points, counts })
+}
+
+fn chain<T: Real>(file: &Container, inputs: usize, stages: Vec<v2::Stage>) -> Result<Chain<T>> {
+    let mut chain = Chain::new(inputs);
+    for stage in stages {
+        chain.push(match stage {
+            v2::Stage::Lookup(lookup) => Stage::Lookup(lookup.into()),
+            v2::Stage::Oriented(it) => {
+                Stage::Oriented(ImageFeatures::new(it.height, it.width, it.cell)?)
+            }
+            v2::Stage::Steps { tensors, steps } => {
+                let read = |(at, step)| transform(file, &format!("{tensors}steps.{at}"), step);
+                let steps = steps.into_iter().enumerate().map(read).collect::<Result<_>>()?;
+                Stage::Steps(Preprocessor::from_parts(chain.outputs(), steps)?)
+            }
+        })?;
+    }
+    Ok(chain)
+}
+
+fn transform<T: Real>(
+    file: &Container,
+    name: &str,
+    step: parts::Transform,
+) -> Result<Transform<T>> {
+    let vector = |part: &str| file.vector(&format!("{name}.{part}"));
+    Ok(match step {
+        parts::Transform::UnitLength => Transform::UnitLength,
+        parts::Transform::Scale => {
+            Transform::Scale { mean: vector("mean")?, factors: vector("factors")? }
+        }
+        parts::Transform::Project => Transform::Project {
+            mean: vector("mean")?,
+            axes: file.matrix(&format!("{name}.axes"))?,
+        },
+    })
+}
+
+fn model<T: Real>(file: &Container, stored: v2::Model, classes: usize) -> Result<Model<T>> {
+    let classifier = |stored: v2::Classifier| -> Result<_> {
+        let (labels, calibration) = ((0..classes).collect(), stored.calibration.map(Into::into));
+        Ok(Classifier::from_parts(
+            scorer(file, stored.scorer)?,
+            labels,
+            calibration,
+            each(stored.history),
+        )?)
+    };
+    Ok(match stored {
+        v2::Model::Auto { classifier: stored, choices: it } => {
+            let v2::Choices { cell, width, ridge, hinge, atoms, landmarks, .. } = it;
+            let (steps, rule) = (each(it.steps), it.rule.into());
+            let (validation, held_out) = (it.validation.into(), it.held_out.into());
+            let choices = Choices {
+                cell,
+                steps,
+                width,
+                rule,
+                ridge,
+                hinge,
+                atoms,
+                landmarks,
+                validation,
+                held_out,
+            };
+            Model::Auto(classifier(stored)?, choices)
+        }
+        v2::Model::Nldd(stored) => Model::Nldd(classifier(stored)?),
+        v2::Model::KsvdClassifier(stored) => Model::KSvdClassifier(classifier(stored)?),
+        v2::Model::Dictionary { dictionary: stored, pursuit, history } => {
+            let (atoms, gram) = (dictionary(file, "", stored)?, file.matrix("grams.0")?);
+            Model::Dictionary(KSvdModel::from_parts(atoms, gram, pursuit.into(), history)?)
+        }
+        v2::Model::KernelPca(stored) => Model::KernelPca(components(file, 0, stored)?),
+        v2::Model::Mkpca { levels } => {
+            let levels = levels.into_iter().enumerate().map(|(at, it)| components(file, at, it));
+            Model::Mkpca(MkpcaModel::from_levels(levels.collect::<Result<_>>()?)?)
+        }
+    })
+}
+
+fn scorer<T: Real>(file: &Container, stored: v2::Scorer) -> Result<Scorer<T, AnyKernel>> {
+    let v2::Scorer { tensors, class_atoms, .. } = stored;
+    let gram = |index: usize| file.matrix(&format!("{tensors}grams.{index}"));
+    let head = match stored.head {
+        v2::Head::PerClass { pursuit } => {
+            let grams = (0..class_atoms.as_ref().map_or(0, Vec::len)).map(gram);
+            Head::PerClass { pursuit: pursuit.into(), grams: grams.collect::<Result<_>>()? }
+        }
+        v2::Head::Joint { pursuit, eta } => {
+            Head::Joint { pursuit: pursuit.into(), eta, gram: gram(0)? }
+        }
+        v2::Head::Linear { ridge } => {
+            Head::Linear { weights: file.matrix(&format!("{tensors}weights"))?, ridge }
+        }
+    };
+    Ok(Scorer::new(dictionary(file, &tensors, stored.dictionary)?, class_atoms, head)?)
+}
+
+fn dictionary<T: Real>(
+    file: &Container,
+    tensors: &str,
+    stored: parts::Dictionary,
+) -> Result<Dictionary<T, AnyKernel>> {
+    let kernel = AnyKernel::try_from(stored.kernel)?;
+    let block = |index| {
+        let name = |part: &str| format!("{tensors}blocks.{index}.{part}");
+        let basis = Basis::new(&kernel, file.matrix(&name("samples"))?)?;
+        if *basis.kernel() != kernel {
+            return Err(FileError::invalid("the kernel has an open setting"));
+        }
+        Ok(Expansion::new(basis, file.optional(&name("coefficients"))?)?)
+    };
+    let blocks = (0..stored.blocks).map(block).collect::<Result<_>>()?;
+    Ok(Dictionary::from_parts(blocks, stored.landmarks)?)
+}
+
+fn components<T: Real, K: Kernel<T>>(
+    file: &Container,
+    level: usize,
+    stored: parts::Components<impl TryInto<K, Error = Error>>,
+) -> Result<KernelPcaModel<T, K>> {
+    Ok(KernelPcaModel::from_parts(Parts {
+        kernel: stored.kernel.try_into()?,
+        summary: stored.summary.into(),
+        samples: file.matrix(&format!("levels.{level}.samples"))?,
+        weights: file.matrix(&format!("levels.{level}.weights"))?,
+    })?)
+}

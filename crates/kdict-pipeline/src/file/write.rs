@@ -1,0 +1,174 @@
+//! From a [`Pipeline`] to a file's description and tensors.
+
+use kdict::{Classifier, Dictionary, Head, Scorer};
+use kdict_image::{ImageShape, PixelOrder};
+use kernel_core::preprocess::Transform;
+use kernel_core::{Kernel, Real};
+use mkpca::{KernelPcaModel, Parts};
+
+use super::container::Tensors;
+use super::parts::{self, each};
+use super::{FileError, v2};
+use crate::{AnyKernel, Atoms, Chain, Choices, Metadata, Model, Pipeline, Stage};
+
+pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileError> {
+    pipeline.metadata.check(pipeline.chain.inputs())?;
+    let Metadata { feature_names, image, order, extra } = pipeline.metadata.clone();
+    let column_major = order == PixelOrder::ColumnMajor;
+    let image =
+        image.map(|ImageShape { height, width }| parts::Image { height, width, column_major });
+    let mut file = Tensors::default();
+    let description = v2::Description {
+        features: pipeline.chain.inputs(),
+        chain: chain(&mut file, "", &pipeline.chain),
+        model: model(&mut file, &pipeline.model),
+        classes: pipeline.classes.clone(),
+        training_samples: pipeline.training_samples,
+        pictures: pipeline.pictures.as_ref().map(|Atoms { points, counts }| {
+            file.matrix("pictures".into(), points);
+            counts.clone()
+        }),
+        metadata: parts::Metadata { feature_names, image, extra },
+    };
+    file.finish(description)
+}
+
+fn chain<'a, T: Real>(
+    file: &mut Tensors<'a>,
+    tensors: &str,
+    chain: &'a Chain<T>,
+) -> Vec<v2::Stage> {
+    let stage = |(index, stage): (usize, &'a Stage<T>)| match stage {
+        Stage::Lookup(lookup) => v2::Stage::Lookup((*lookup).into()),
+        Stage::Oriented(features) => {
+            let ImageShape { height, width } = features.shape();
+            v2::Stage::Oriented(parts::Oriented { height, width, cell: features.cell() })
+        }
+        Stage::Steps(steps) => {
+            let tensors = format!("{tensors}chain.{index}.");
+            let write = |(at, step)| transform(file, &format!("{tensors}steps.{at}"), step);
+            let steps = steps.transforms().iter().enumerate().map(write).collect();
+            v2::Stage::Steps { tensors, steps }
+        }
+    };
+    chain.stages().iter().enumerate().map(stage).collect()
+}
+
+fn transform<'a, T: Real>(
+    file: &mut Tensors<'a>,
+    name: &str,
+    step: &'a Transform<T>,
+) -> parts::Transform {
+    match step {
+        Transform::UnitLength => parts::Transform::UnitLength,
+        Transform::Scale { mean, factors } => {
+            file.vector(format!("{name}.mean"), mean);
+            file.vector(format!("{name}.factors"), factors);
+            parts::Transform::Scale
+        }
+        Transform::Project { mean, axes } => {
+            file.vector(format!("{name}.mean"), mean);
+            file.matrix(format!("{name}.axes"), axes);
+            parts::Transform::Project
+        }
+    }
+}
+
+fn model<'a, T: Real>(file: &mut Tensors<'a>, model: &'a Model<T>) -> v2::Model {
+    let mut classifier = |it: &'a Classifier<T, AnyKernel>| v2::Classifier {
+        scorer: scorer(file, String::new(), it.scorer()),
+        calibration: it.calibration().cloned().map(Into::into),
+        history: each(it.history().iter().copied()),
+    };
+    match model {
+        Model::Auto(model, it) => {
+            let Choices { cell, width, ridge, hinge, atoms, landmarks, .. } = *it;
+            let (steps, rule) = (each(it.steps.clone()), it.rule.into());
+            let (validation, held_out) = (it.validation.into(), it.held_out.into());
+            let choices = v2::Choices {
+                cell,
+                steps,
+                width,
+                rule,
+                ridge,
+                hinge,
+                atoms,
+                landmarks,
+                validation,
+                held_out,
+            };
+            v2::Model::Auto { classifier: classifier(model), choices }
+        }
+        Model::Nldd(model) => v2::Model::Nldd(classifier(model)),
+        Model::KSvdClassifier(model) => v2::Model::KsvdClassifier(classifier(model)),
+        Model::Dictionary(model) => {
+            file.matrix("grams.0".into(), model.gram());
+            let (pursuit, history) = (model.pursuit().into(), model.history().to_vec());
+            v2::Model::Dictionary {
+                dictionary: dictionary(file, "", model.dictionary()),
+                pursuit,
+                history,
+            }
+        }
+        Model::KernelPca(model) => v2::Model::KernelPca(components(file, 0, model)),
+        Model::Mkpca(model) => {
+            let level = |(index, level)| components(file, index, level);
+            v2::Model::Mkpca { levels: model.levels().iter().enumerate().map(level).collect() }
+        }
+    }
+}
+
+fn scorer<'a, T: Real>(
+    file: &mut Tensors<'a>,
+    tensors: String,
+    scorer: &'a Scorer<T, AnyKernel>,
+) -> v2::Scorer {
+    let mut gram = |index: usize, gram| file.matrix(format!("{tensors}grams.{index}"), gram);
+    let head = match scorer.head() {
+        Head::PerClass { pursuit, grams } => {
+            grams.iter().enumerate().for_each(|(index, own)| gram(index, own));
+            v2::Head::PerClass { pursuit: (*pursuit).into() }
+        }
+        Head::Joint { pursuit, eta, gram: all } => {
+            gram(0, all);
+            v2::Head::Joint { pursuit: (*pursuit).into(), eta: *eta }
+        }
+        Head::Linear { weights, ridge } => {
+            file.matrix(format!("{tensors}weights"), weights);
+            v2::Head::Linear { ridge: *ridge }
+        }
+    };
+    let class_atoms = scorer.class_atoms().map(|all| all.iter().map(|own| own.len()).collect());
+    v2::Scorer {
+        dictionary: dictionary(file, &tensors, scorer.dictionary()),
+        tensors,
+        class_atoms,
+        head,
+    }
+}
+
+fn dictionary<'a, T: Real>(
+    file: &mut Tensors<'a>,
+    tensors: &str,
+    atoms: &'a Dictionary<T, AnyKernel>,
+) -> parts::Dictionary {
+    for (index, block) in atoms.blocks().iter().enumerate() {
+        file.matrix(format!("{tensors}blocks.{index}.samples"), block.basis().samples());
+        if let Some(coefficients) = block.coefficients() {
+            file.matrix(format!("{tensors}blocks.{index}.coefficients"), coefficients);
+        }
+    }
+    let (kernel, blocks) = (atoms.kernel().clone().into(), atoms.blocks().len());
+    parts::Dictionary { kernel, blocks, landmarks: atoms.landmarks() }
+}
+
+fn components<T: Real, K: Kernel<T>, S: From<K>>(
+    file: &mut Tensors,
+    level: usize,
+    model: &KernelPcaModel<T, K>,
+) -> parts::Components<S> {
+    let Parts { kernel, summary, samples, weights } = model.to_parts();
+    file.copy(format!("levels.{level}.samples"), &samples);
+    file.copy(format!("levels.{level}.weights"), &weights);
+    parts::Components { kernel: kernel.into(), summary: summary.into() }
+}
