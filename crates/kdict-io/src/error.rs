@@ -1,5 +1,6 @@
 //! The crate's error: what went wrong, and where.
 
+use crate::escape::printable;
 use std::{fmt, io};
 
 /// The result of reading or writing a file.
@@ -44,7 +45,7 @@ impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let name = self.column_name.as_deref().map(|name| format!(" ({})", quoted(name)));
         let parts = [
-            self.file.as_deref().map(|file| crate::printable(file).into_owned()),
+            self.file.as_deref().map(|file| printable(file).into_owned()),
             self.line.map(|line| format!("line {line}")),
             self.column.map(|column| format!("column {column}{}", name.unwrap_or_default())),
         ];
@@ -113,7 +114,7 @@ impl From<io::Error> for Error {
 /// Builds an [`Error`] of a kind from a format string.
 macro_rules! error {
     ($kind:ident, $($message:tt)+) => {
-        $crate::Error::new($crate::ErrorKind::$kind, format!($($message)+))
+        $crate::error::Error::new($crate::error::ErrorKind::$kind, format!($($message)+))
     };
 }
 
@@ -126,7 +127,7 @@ pub(crate) use {bail, error};
 
 /// A user's text for a message: in quotes, short, and free of control characters.
 pub(crate) fn quoted(text: &str) -> String {
-    format!("\"{}\"", crate::printable(&shortened(text, 40)))
+    format!("\"{}\"", printable(&shortened(text, 40)))
 }
 
 pub(crate) fn shortened(text: &str, chars: usize) -> String {

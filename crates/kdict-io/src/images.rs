@@ -6,7 +6,7 @@ use crate::layout::Layout;
 use crate::limits::{MAX_FEATURES, MAX_PIXELS, check_width};
 use crate::memory::grow;
 use crate::options::ReadOptions;
-use crate::reader::{Batch, Opened, Source};
+use crate::source::{Batch, Opened, Source};
 use image::imageops::{FilterType, resize};
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageReader, Luma};
 use kdict_data::ImageShape;
@@ -181,7 +181,7 @@ fn decode(file: impl BufRead + Seek) -> Result<Grey> {
         ImageError::Limits(_) => {
             error!(TooLarge, "too large: the image is past the decoder's memory limit")
         }
-        _ => Error::new(crate::ErrorKind::Malformed, format!("cannot decode the image ({error})")),
+        _ => error!(Malformed, "cannot decode the image ({error})"),
     };
     let mut decoder =
         ImageReader::new(file).with_guessed_format()?.into_decoder().map_err(unreadable)?;

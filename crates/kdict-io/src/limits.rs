@@ -1,6 +1,5 @@
 //! Size limits. Each is checked before the memory is asked for.
 
-use crate::array::{product, shape_text};
 use crate::error::{Error, Result, bail, error};
 
 use std::io::Read;
@@ -104,4 +103,12 @@ pub(crate) fn check_variables(count: usize) -> Result<()> {
         bail!(TooLarge, "too large: the file is past the limit of {MAX_VARIABLES} variables");
     }
     Ok(())
+}
+
+pub(crate) fn product(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |count, &side| count.saturating_mul(side))
+}
+
+pub(crate) fn shape_text(shape: &[usize]) -> String {
+    shape.iter().map(usize::to_string).collect::<Vec<_>>().join("x")
 }

@@ -1,14 +1,14 @@
 //! The one way in: picks the format's reader and hands out batches.
 
-use crate::array::{self, Arrays};
 use crate::error::{Result, bail};
 use crate::images::Images;
 use crate::input::{Format, Input};
-use crate::labels::{Labels, LabelsBuilder};
+use crate::labels::Labels;
 use crate::layout::Layout;
 use crate::limits::Budget;
 use crate::options::ReadOptions;
-use crate::{memory, text};
+use crate::source::{Batch, Opened, Source};
+use crate::{array, memory, text};
 use nalgebra::DMatrix;
 use std::path::Path;
 
@@ -31,29 +31,6 @@ pub fn read(input: Input, options: &ReadOptions) -> Result<Dataset> {
     let batch = reader.fill(usize::MAX).map_err(|error| error.in_file(&reader.name))?;
     Ok(reader.dataset(batch))
 }
-
-/// Samples on their way to a [`Dataset`].
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub values: Vec<f64>,
-    pub labels: LabelsBuilder,
-    pub files: Vec<String>,
-    /// The size of the text that the values came from.
-    pub text_bytes: usize,
-}
-
-/// A format's reader.
-pub(crate) trait Source: Send {
-    /// Appends at most `count` samples and returns how many: zero only at the end.
-    fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize>;
-
-    /// How many samples are left, if the file says.
-    fn remaining(&self) -> Option<usize> {
-        None
-    }
-}
-
-pub(crate) type Opened = (Box<dyn Source>, Layout);
 
 /// Reads an input in batches. Tables, LIBSVM files under a model's layout, IDX, C-ordered `.npy`
 /// and image folders take the memory of one batch.
@@ -167,7 +144,7 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
             match content.format {
                 Format::Text => text::open(content.stream, options)?,
                 Format::Image => Images::single(name, content.stream, options)?,
-                _ => array::open(Arrays::open(content, options.budget())?, options, label_count)?,
+                _ => array::open(content, options, label_count)?,
             }
         }
     };
@@ -187,6 +164,6 @@ fn read_labels(path: &Path, budget: Budget) -> Result<Labels> {
     match content.format {
         Format::Text => text::read_labels(content.stream, budget),
         Format::Image => bail!(Unsupported, "this is an image, not a list of labels"),
-        _ => array::read_labels(Arrays::open(content, budget)?, budget),
+        _ => array::read_labels(content, budget),
     }
 }

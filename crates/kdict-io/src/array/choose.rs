@@ -1,10 +1,10 @@
 //! Picks the samples and the labels from a file of named arrays.
 
-use super::{Archive, Array, Holds, Value, Variable, is_vector, product, shape_text};
+use super::value::{Archive, Array, Holds, Value, Variable, is_vector};
 use crate::columns::LABEL_NAMES;
-use crate::error::{Result, bail, error, listed, quoted};
+use crate::error::{Error, Result, bail, error, listed, quoted};
 use crate::labels::{Labels, is_digits};
-use crate::limits::Budget;
+use crate::limits::{Budget, product, shape_text};
 use crate::options::{LabelUse, ReadOptions};
 
 const SAMPLE_NAMES: [&str; 6] = ["x", "fea", "data", "features", "samples", "images"];
@@ -64,8 +64,8 @@ pub(super) fn labels_alone(archive: &mut dyn Archive, budget: Budget) -> Result<
 }
 
 fn load(archive: &mut dyn Archive, variable: &Variable, budget: Budget) -> Result<Value> {
-    let about = |error: crate::Error| {
-        crate::Error::new(error.kind(), format!("variable {}: {error}", quoted(&variable.name)))
+    let about = |error: Error| {
+        Error::new(error.kind(), format!("variable {}: {error}", quoted(&variable.name)))
     };
     archive.load(variable, budget).map_err(about)
 }

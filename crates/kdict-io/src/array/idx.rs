@@ -1,7 +1,7 @@
 //! IDX, the format of MNIST: a type, a rank, big-endian sizes, then the values in C order.
 
 use super::element::{Element, Family};
-use super::{Array, Data};
+use super::value::{Array, Data};
 use crate::error::Result;
 use crate::input::Stream;
 use crate::memory::read_bytes;

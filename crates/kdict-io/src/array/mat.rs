@@ -3,11 +3,11 @@
 //! Only the variables that are asked for are expanded, and never past their declared shape.
 
 use super::element::{Element, Family};
-use super::{Archive, Array, Data, Holds, Value, Variable, is_vector, product};
+use super::value::{Archive, Array, Data, Holds, Value, Variable, is_vector};
 use crate::error::{Error, Result, bail, error};
 use crate::input::Seekable;
 use crate::labels::{Labels, LabelsBuilder};
-use crate::limits::{Budget, MAX_LABEL_BYTES, check_variables};
+use crate::limits::{Budget, MAX_LABEL_BYTES, check_variables, product};
 use crate::memory::{grow, read_bytes};
 use flate2::read::ZlibDecoder;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
@@ -28,7 +28,7 @@ const NUMERIC: std::ops::RangeInclusive<u32> = 6..=15;
 /// Strings, tables and categoricals, whose header has no shape.
 const OPAQUE: u32 = 17;
 
-pub(crate) struct Mat {
+pub(super) struct Mat {
     file: Box<dyn Seekable>,
     big_endian: bool,
 }

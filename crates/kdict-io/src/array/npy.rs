@@ -1,11 +1,11 @@
 //! NumPy's `.npy`: a Python dictionary that describes the array, then its values.
 
 use super::element::{Element, Family};
-use super::{Array, Data, Value, expect_end, is_vector, product, shape_text};
+use super::value::{Array, Data, Value, expect_end, is_vector};
 use crate::error::{Result, bail, error, quoted};
 use crate::input::Stream;
 use crate::labels::{Labels, LabelsBuilder};
-use crate::limits::{Budget, MAX_LABEL_BYTES};
+use crate::limits::{Budget, MAX_LABEL_BYTES, product, shape_text};
 use crate::memory::read_bytes;
 use std::io::{BufReader, Read};
 

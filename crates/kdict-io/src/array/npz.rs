@@ -1,13 +1,13 @@
 //! NumPy's `.npz`: a zip archive of `.npy` files.
 
 use super::npy::{self, Dtype, Header};
-use super::{Archive, Array, Data, Holds, Value, Variable, read_values};
+use super::value::{Archive, Array, Data, Holds, Value, Variable, read_values};
 use crate::error::{Error, ErrorKind, Result, bail, error};
 use crate::input::Seekable;
 use crate::limits::{Budget, check_variables};
 use zip::{ZipArchive, result::ZipError};
 
-pub(crate) struct Npz(ZipArchive<Box<dyn Seekable>>);
+pub(super) struct Npz(ZipArchive<Box<dyn Seekable>>);
 
 fn damaged(error: ZipError) -> Error {
     error!(

@@ -2,15 +2,15 @@
 
 use super::choose::Chosen;
 use super::element::Element;
-use super::{Data, expect_end, product, shape_text};
+use super::value::{Data, expect_end};
 use crate::columns::{Columns, Target};
 use crate::error::{Result, bail};
 use crate::labels::Labels;
 use crate::layout::Layout;
-use crate::limits::check_width;
+use crate::limits::{check_width, product, shape_text};
 use crate::memory::{grow, read_bytes};
 use crate::options::{LabelUse, ReadOptions};
-use crate::reader::{Batch, Opened, Source};
+use crate::source::{Batch, Opened, Source};
 use kdict_data::{ImageShape, PixelOrder};
 
 pub(super) fn open(

@@ -1,6 +1,6 @@
 //! Cuts a row into cells, and a cell into a number.
 
-use super::decimal::leading_number;
+use super::bare::leading_number;
 use super::lines::Line;
 use crate::labels::is_digits;
 use crate::limits::MAX_FEATURES;

@@ -8,7 +8,7 @@ use crate::layout::Layout;
 use crate::limits::{Budget, check_width};
 use crate::memory::grow;
 use crate::options::ReadOptions;
-use crate::reader::{Batch, Opened, Source};
+use crate::source::{Batch, Opened, Source};
 use rayon::prelude::*;
 
 /// A row's label, if it has one, and its pairs.

@@ -1,6 +1,6 @@
 //! Cuts a stream into rows of text, a block at a time.
 
-use crate::error::{Result, bail, error};
+use crate::error::{Error, Result, bail, error};
 use crate::input::Stream;
 use crate::limits::{MAX_BLANK_BYTES, MAX_LINE_BYTES};
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -204,7 +204,7 @@ impl Splitter {
         if memchr(0, partial).is_some() && partial.iter().any(|&byte| byte != 0) {
             as_text(partial, self.next_number)?;
         }
-        let here = |error: crate::Error| Err(error.at_line(self.next_number));
+        let here = |error: Error| Err(error.at_line(self.next_number));
         if partial.len() > MAX_LINE_BYTES {
             let limit = MAX_LINE_BYTES >> 20;
             return here(error!(

@@ -1,7 +1,7 @@
 //! Text files: delimited tables, LIBSVM, and lists of labels.
 
+mod bare;
 mod cells;
-mod decimal;
 mod header;
 mod libsvm;
 mod lines;
@@ -13,7 +13,7 @@ use crate::input::Stream;
 use crate::labels::{Labels, LabelsBuilder};
 use crate::limits::Budget;
 use crate::options::ReadOptions;
-use crate::reader::Opened;
+use crate::source::Opened;
 use cells::Separator;
 use lines::Lines;
 

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, error, quoted};
 use crate::labels::LabelsBuilder;
 use crate::memory::grow_in_parallel;
 use crate::options::ReadOptions;
-use crate::reader::{Batch, Opened, Source};
+use crate::source::{Batch, Opened, Source};
 use rayon::prelude::*;
 
 /// The share of a block that one thread takes at a time.

@@ -1,6 +1,7 @@
 //! CSV, a row at a time.
 
-use super::{Real, escape::spreadsheet_text};
+use super::real::Real;
+use crate::escape::spreadsheet_text;
 use std::io::{self, BufWriter, Write};
 
 /// Writes CSV with a header. Text stays text in a spreadsheet, and numbers read back exactly.

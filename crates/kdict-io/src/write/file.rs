@@ -1,6 +1,6 @@
 //! Output files that appear whole or not at all, and never in place of an input.
 
-use crate::error::{Error, Result, bail};
+use crate::error::{Error, ErrorKind, Result, bail};
 use crate::images::has_image_extension;
 use crate::input::{Input, Origin};
 use kdict_data::{AtomicFile, folder_of};
@@ -10,7 +10,7 @@ use std::path::Path;
 /// Writes `bytes` through an [`AtomicFile`].
 pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     AtomicFile::replace(&path, bytes.as_ref()).map_err(|error| {
-        Error::new(crate::ErrorKind::Io(error.kind()), format!("cannot write: {error}"))
+        Error::new(ErrorKind::Io(error.kind()), format!("cannot write: {error}"))
             .in_file(path.as_ref().display())
     })
 }

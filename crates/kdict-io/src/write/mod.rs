@@ -1,33 +1,8 @@
 //! Results out: tables, arrays and pictures, written so that nothing is lost or executed.
 
 pub mod csv;
-pub mod escape;
 pub mod file;
 pub mod grid;
 pub mod npy;
+pub mod real;
 pub mod scatter;
-
-/// A type that results are written in: `f32` or `f64`.
-pub trait Real: ryu::Float + PartialEq + Default {
-    /// NumPy's name for the type.
-    const DTYPE: &str;
-
-    /// Writes the value's little-endian bytes.
-    fn write_to(self, writer: &mut impl std::io::Write) -> std::io::Result<()>;
-}
-
-impl Real for f32 {
-    const DTYPE: &str = "<f4";
-
-    fn write_to(self, writer: &mut impl std::io::Write) -> std::io::Result<()> {
-        writer.write_all(&self.to_le_bytes())
-    }
-}
-
-impl Real for f64 {
-    const DTYPE: &str = "<f8";
-
-    fn write_to(self, writer: &mut impl std::io::Write) -> std::io::Result<()> {
-        writer.write_all(&self.to_le_bytes())
-    }
-}

@@ -1,6 +1,6 @@
 //! `.npy`, a batch at a time. The header is filled in at the end, when the length is known.
 
-use super::Real;
+use super::real::Real;
 use crate::labels::class_key;
 use std::io::{self, BufWriter, Seek, SeekFrom, Write};
 use std::marker::PhantomData;

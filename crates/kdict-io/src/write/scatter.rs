@@ -1,7 +1,7 @@
 //! A scatter plot of component scores.
 
-use super::escape::printable;
 use crate::error::{Result, bail, shortened};
+use crate::escape::printable;
 use crate::labels::Labels;
 use nalgebra::DMatrix;
 use plotters::coord::Shift;
