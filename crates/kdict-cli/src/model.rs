@@ -48,7 +48,7 @@ pub fn save<T: Precision>(
         .extra
         .insert("command".into(), json!({"seed": fitting.seed, "route": fitting.route()}));
     path.map_or(Ok(()), |path| {
-        model.save(path).with_context(|| format!("cannot write {}", path.display()))
+        model.save(path).with_context(|| format!("{}: cannot write", path.display()))
     })
 }
 

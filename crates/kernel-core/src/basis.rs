@@ -117,7 +117,7 @@ fn check_domain<T: Real>(kernel: &impl Kernel<T>, samples: View<T>) -> Result<()
     kernel.check(samples)?;
     match (0..samples.ncols()).find(|&index| !kernel.diagonal(samples.col(index)).is_finite()) {
         Some(index) => Err(Error::OutOfRange {
-            what: format!("the kernel's value on sample {index}"),
+            what: format!("the kernel's value on sample {index} is not finite: it"),
             advice: "rescale the data",
         }),
         None => Ok(()),

@@ -70,7 +70,7 @@ fn size(text: &str) -> Result<u64, &'static str> {
 impl FittingFlags {
     pub fn spec(&self, kernel: &KernelFlags) -> Spec {
         let preprocess = self.preprocess.clone().map(|steps| steps.0);
-        let (kernel, route, Self { memory, seed, .. }) = (kernel.spec(), self.route(), *self);
+        let (kernel, route, memory, seed) = (kernel.spec(), self.route(), self.memory, self.seed);
         Spec { kernel, preprocess, route, memory, seed, ..Spec::default() }
     }
 

@@ -81,7 +81,16 @@ class KernelPCA(Components):
     """
 
     _kind = "kernel-pca"
-    _own = ("alpha", "fit_inverse_transform", "eigen_solver", "tol", "max_iter", "iterated_power", "remove_zero_eig", "copy_X")
+    _own = (
+        "alpha",
+        "fit_inverse_transform",
+        "eigen_solver",
+        "tol",
+        "max_iter",
+        "iterated_power",
+        "remove_zero_eig",
+        "copy_X",
+    )
     kernel: str | Callable[..., float]
     kernel_params: Params | None
     gamma: float | None
