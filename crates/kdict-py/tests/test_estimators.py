@@ -146,7 +146,7 @@ def test_settings_that_are_given_are_kept(iris):
         (kd.KernelPCA(n_landmarks="all"), "n_landmarks"),
         (kd.MultiResolutionKernelPCA(levels=(-2, 1)), "consecutive"),
         (kd.NLDDClassifier(rule="joint", ridge=1), "ridge"),
-        (kd.NLDDClassifier(eta=0.1), "eta"),
+        (kd.NLDDClassifier(rule="per-class", eta=0.1), "eta"),
         (kd.KernelDictionaryClassifier(image_shape=(2, 2)), "pixels"),
     ],
 )
