@@ -28,6 +28,10 @@ pub trait Backend: Scalar {
     #[doc(hidden)]
     fn invert_triangle(lower: View<Self>) -> DMatrix<Self>;
 
+    /// The lower triangle of Lᵀ L, for a lower triangle L.
+    #[doc(hidden)]
+    fn square_triangle(lower: View<Self>) -> DMatrix<Self>;
+
     /// The Cholesky factor in the lower triangle, with the upper one unspecified.
     #[doc(hidden)]
     fn cholesky(matrix: DMatrix<Self>) -> Option<DMatrix<Self>> {
@@ -117,6 +121,17 @@ macro_rules! backend {
                 let out = borrow_mut(inverse.whole_mut());
                 triangular_inverse::invert_lower_triangular(out, borrow(lower), threads(size));
                 inverse
+            }
+
+            fn square_triangle(lower: View<Self>) -> DMatrix<Self> {
+                use BlockStructure::{TriangularLower as Lower, TriangularUpper as Upper};
+
+                let size = lower.nrows();
+                let (mut square, lower) = (super::zeros(size, size), borrow(lower));
+                let (out, upper) = (borrow_mut(square.whole_mut()), lower.transpose());
+                let (mode, par) = (Accum::Replace, threads(size));
+                triangular::matmul(out, Lower, mode, upper, Upper, lower, Lower, 1.0, par);
+                square
             }
 
             #[cfg(feature = "lapack")]

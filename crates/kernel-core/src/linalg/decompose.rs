@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
-use super::Operand;
+use super::{Operand, mirror_lower};
 use crate::{Columns, ColumnsMut, Error, Real, Result, ViewMut, check};
 
 /// Eigenvalues from the largest down, and their unit eigenvectors.
@@ -62,6 +62,13 @@ impl<T: Real> Cholesky<T> {
     /// L⁻¹. The squared lengths of its columns are the diagonal of the matrix's inverse.
     pub fn inverse_lower(&self) -> DMatrix<T> {
         self.inverse_of_last(self.lower.nrows())
+    }
+
+    /// (L Lᵀ)⁻¹.
+    pub fn inverse(&self) -> DMatrix<T> {
+        let mut inverse = T::square_triangle(self.inverse_lower().whole());
+        mirror_lower(&mut inverse);
+        inverse
     }
 
     /// The last `size` rows and columns of L⁻¹.
