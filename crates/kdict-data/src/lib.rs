@@ -1,7 +1,22 @@
 #![doc = include_str!("../README.md")]
 
 mod atomic;
+mod categories;
+mod cell;
+mod date;
+mod fault;
+mod judge;
+mod number;
+mod schema;
 mod shape;
+mod useless;
 
 pub use atomic::{AtomicFile, folder_of};
+pub use categories::{Categories, CategoriesError, UNSEEN};
+pub use cell::{is_digits, is_missing, na_is_a_code, without_zero_fraction};
+pub use fault::{CellError, Fault};
+pub use judge::{Declared, Verdict, is_quantity, judge_texts};
+pub use number::{DecimalMark, any_number, may_be_thousands};
+pub use schema::{ColumnKind, Schema, Spelling};
 pub use shape::{ImageShape, NotAShape, PixelOrder};
+pub use useless::{LeftOut, judge_numbers, last_features};

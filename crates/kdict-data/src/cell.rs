@@ -1,0 +1,65 @@
+//! The words that a cell can hold in place of a value, and when two texts are one.
+
+use unicode_normalization::UnicodeNormalization;
+
+const MISSING: [&str; 8] = ["", "?", "na", "n/a", "nan", "-nan", "null", "<na>"];
+/// What a spreadsheet shows for a formula that has no value.
+const FORMULA_ERRORS: [&str; 8] =
+    ["#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
+
+/// Whether a cell has no value: it is empty, `NA`, `NaN`, `n/a`, `?` or `null` in any case,
+/// pandas' `<NA>` or `NaT`, or a spreadsheet's error such as `#N/A`.
+pub fn is_missing(text: &str) -> bool {
+    let text = text.trim();
+    text == "NaT"
+        || MISSING.iter().chain(&FORMULA_ERRORS).any(|word| text.eq_ignore_ascii_case(word))
+}
+
+/// Python's `None` is missing too, except in a column of categories, where it is often one.
+pub(crate) fn is_missing_or_none(text: &str) -> bool {
+    is_missing(text) || text.trim() == "None"
+}
+
+/// Whether `NA` among these distinct texts is a code like the others, as among countries or
+/// continents: there are at least two more, and each has two letters.
+pub fn na_is_a_code<'a>(texts: impl IntoIterator<Item = &'a str>) -> bool {
+    let mut others = texts.into_iter().filter(|text| !is_missing(text));
+    let is_code = |text: &str| text.len() == 2 && text.bytes().all(|b| b.is_ascii_uppercase());
+    others.try_fold(0, |count, text| is_code(text.trim()).then_some(count + 1)) >= Some(2)
+}
+
+/// The value of `true`, `false`, `yes` or `no` in any case, or of `1` or `0`.
+pub(crate) fn truth(text: &str) -> Option<bool> {
+    let among = |words: [&str; 4]| words.iter().any(|word| text.trim().eq_ignore_ascii_case(word));
+    match among(["true", "yes", "1", "1.0"]) {
+        true => Some(true),
+        false => among(["false", "no", "0", "0.0"]).then_some(false),
+    }
+}
+
+/// A text as it looks: accents composed, and single plain spaces between its words.
+pub(crate) fn tidy(text: &str) -> String {
+    let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    if words.is_ascii() { words } else { words.nfc().collect() }
+}
+
+/// A number's text without the zeros of an integer such as `6.00`. Other text is unchanged.
+pub fn without_zero_fraction(text: &str) -> &str {
+    match text.split_once(['.', ',']) {
+        // `1,000` may be a thousand.
+        Some((_, "000")) if text.contains(',') => text,
+        Some((whole, zeros))
+            if is_digits(whole.strip_prefix(['+', '-']).unwrap_or(whole))
+                && !zeros.is_empty()
+                && zeros.bytes().all(|byte| byte == b'0') =>
+        {
+            whole
+        }
+        _ => text,
+    }
+}
+
+/// Whether a text is one or more ASCII digits.
+pub fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}

@@ -1,0 +1,232 @@
+//! Decides what a training column holds.
+
+use crate::categories::Categories;
+use crate::cell::{is_missing, is_missing_or_none, na_is_a_code, tidy, without_zero_fraction};
+use crate::date::Date;
+use crate::fault::CellError;
+use crate::number::{DecimalMark, any_number, is_infinite, unit};
+use crate::schema::{ColumnKind, Spelling, read_dates, truths};
+use crate::useless::{FEWEST_ROWS, LeftOut, judge_numbers};
+use foldhash::{HashMap, HashSet};
+
+/// A scale such as `2`, `3`, `4`, `5more` has at most this many steps.
+const FEW_CODES: usize = 12;
+/// The words of such a scale fill at least this share of the cells. Rarer ones are strays.
+const CODE_SHARE: f64 = 0.05;
+/// This many different texts, in a tenth of the cells, are codes such as tickets, and no slips.
+const MANY_TEXTS: usize = 20;
+/// Amounts come in a few units. With more, the letters are part of a code, such as a seat's.
+const MOST_UNITS: usize = 4;
+/// Names and ids are different in this share of the rows, which allows for namesakes.
+const NAME_SHARE: f64 = 0.95;
+/// In shorter codes, such as `a` and `A` or `Co` and `CO`, case often has a meaning.
+const SHORTEST_WORD: usize = 3;
+
+/// What the user or the file says about a column.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Declared {
+    /// Nothing: its content decides.
+    #[default]
+    Nothing,
+    /// It is a feature even if it looks like names or row numbers.
+    Feature,
+    /// It holds categories even if it looks like numbers, dates or names.
+    Categories,
+    /// It holds categories from a fixed list. Case always counts, and only an empty text is missing.
+    Listed,
+}
+
+/// What a training column holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Verdict {
+    /// It is a feature.
+    Feature {
+        /// Its kind.
+        kind: ColumnKind,
+        /// The value of each text that was given.
+        values: Vec<f64>,
+        /// A sentence for the user, if some categories differ only in case.
+        note: Option<String>,
+    },
+    /// It is of no use to a model.
+    LeftOut(LeftOut),
+}
+
+/// Judges a training column from its distinct texts, each with the number of cells that hold it.
+///
+/// # Errors
+/// For the first text that does not belong in a column of numbers or dates.
+pub fn judge_texts(
+    counted: &[(&str, usize)],
+    declared: Declared,
+    spelling: &mut Spelling,
+) -> Result<Verdict, CellError> {
+    let texts: Vec<_> = counted.iter().map(|(text, _)| text.trim()).collect();
+    let feature = |kind, values| Verdict::Feature { kind, values, note: None };
+    let may_leave_out = declared == Declared::Nothing;
+    let is_text = matches!(declared, Declared::Categories | Declared::Listed);
+    let is_absent = |text: &&str| {
+        if declared == Declared::Listed { text.is_empty() } else { is_missing_or_none(text) }
+    };
+    if texts.iter().all(is_absent) {
+        return Ok(match declared {
+            Declared::Feature => feature(ColumnKind::Number, vec![f64::NAN; texts.len()]),
+            _ => Verdict::LeftOut(LeftOut::Empty),
+        });
+    }
+    let is_word = |text: &&str| !is_absent(text) && text.starts_with(char::is_alphabetic);
+    if let Some(values) =
+        truths(&texts).filter(|_| declared != Declared::Listed && texts.iter().any(is_word))
+    {
+        let names = vec!["false".to_owned(), "true".to_owned()];
+        return Ok(feature(ColumnKind::Category(Categories::unchecked(names)), values));
+    }
+    if is_text {
+        return Ok(categories(counted, declared, spelling.mark));
+    }
+
+    let census = Census::take(counted, spelling.mark);
+    if census.is_column_of(census.numbers, census.amounts) {
+        let values = ColumnKind::Number.read(&texts, spelling)?;
+        let each_once = may_leave_out && counted.iter().all(|&(_, count)| count == 1);
+        return Ok(match each_once.then(|| judge_numbers(values.iter().copied())).flatten() {
+            Some(why) => Verdict::LeftOut(why),
+            None => feature(ColumnKind::Number, values),
+        });
+    }
+    if census.is_column_of(Tally::default(), census.dates) {
+        return Ok(feature(ColumnKind::Date, read_dates(&texts, &census.parsed, spelling)?));
+    }
+    let Tally { cells, distinct, .. } = census.all;
+    if may_leave_out && cells >= FEWEST_ROWS && distinct as f64 >= NAME_SHARE * cells as f64 {
+        return Ok(Verdict::LeftOut(LeftOut::Names));
+    }
+    Ok(categories(counted, declared, spelling.mark))
+}
+
+/// Whether a text on its own looks like a number or a date, so that it is unlikely to be a name.
+pub fn is_quantity(text: &str) -> bool {
+    any_number(text).is_some() || is_infinite(text) || Date::parse(text).is_some()
+}
+
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    cells: usize,
+    distinct: usize,
+    /// Texts that only one cell holds.
+    single: usize,
+}
+
+impl Tally {
+    fn add(&mut self, count: usize) {
+        self.cells += count;
+        self.distinct += 1;
+        self.single += usize::from(count == 1);
+    }
+}
+
+/// What the cells that are not missing look like.
+#[derive(Default)]
+struct Census {
+    all: Tally,
+    numbers: Tally,
+    /// Numbers that cannot be read as they stand: infinite, with a unit, or in another notation.
+    amounts: Tally,
+    /// Whether some amount has no unit, and so is surely no code.
+    has_unread_numbers: bool,
+    dates: Tally,
+    parsed: Vec<Option<Date>>,
+}
+
+impl Census {
+    fn take(counted: &[(&str, usize)], mark: DecimalMark) -> Self {
+        let mut census = Self { parsed: vec![None; counted.len()], ..Self::default() };
+        let mut units = HashSet::default();
+        for (&(text, count), parsed) in counted.iter().zip(&mut census.parsed) {
+            let text = text.trim();
+            if is_missing_or_none(text) {
+                continue;
+            }
+            census.all.add(count);
+            if mark.number(text).is_some() {
+                census.numbers.add(count);
+            } else if let Some(date) = Date::parse(text) {
+                *parsed = Some(date);
+                census.dates.add(count);
+            } else if let Some(unit) =
+                unit(text).or((is_infinite(text) || any_number(text).is_some()).then_some(""))
+            {
+                units.insert(unit);
+                census.amounts.add(count);
+            }
+        }
+        census.has_unread_numbers = units.contains("");
+        if units.len() > MOST_UNITS {
+            census.amounts = Tally::default();
+        }
+        census
+    }
+
+    /// Whether the column is one of quantities, so that any other text in it is a stray. `plain`
+    /// are the quantities that could also be the codes of categories.
+    fn is_column_of(&self, plain: Tally, others: Tally) -> bool {
+        let Self { all, .. } = self;
+        let (cells, distinct) = (plain.cells + others.cells, plain.distinct + others.distinct);
+        let most = 2 * cells >= all.cells || (distinct > FEW_CODES && 2 * distinct > all.distinct);
+        let is_scale = plain.cells > 0
+            && all.distinct <= FEW_CODES
+            && all.single == plain.single
+            && (all.cells - plain.cells) as f64 >= CODE_SHARE * all.cells as f64
+            && !self.has_unread_numbers;
+        let is_mixed =
+            all.distinct - distinct >= MANY_TEXTS && 10 * (all.cells - cells) >= all.cells;
+        most && !is_scale && !is_mixed
+    }
+}
+
+/// Groups the spellings of each category, and names it by its commonest.
+fn categories(counted: &[(&str, usize)], declared: Declared, mark: DecimalMark) -> Verdict {
+    let listed = declared == Declared::Listed;
+    let keeps_na = na_is_a_code(counted.iter().map(|&(text, _)| text));
+    let spelling = |text: &str| {
+        let text = tidy(text);
+        let missing =
+            text.is_empty() || (is_missing(&text) && !listed && !(keeps_na && text == "NA"));
+        (!missing).then(|| match mark.number(&text) {
+            _ if listed => text,
+            // A file's reader has kept only the values of an undeclared column's numbers.
+            Some(value) if declared != Declared::Categories => (value + 0.0).to_string(),
+            _ => without_zero_fraction(&text).to_owned(),
+        })
+    };
+    let spellings: Vec<_> = counted.iter().map(|&(text, _)| spelling(text)).collect();
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    for (spelling, &(_, count)) in spellings.iter().zip(counted) {
+        spelling.iter().for_each(|spelling| *counts.entry(spelling).or_default() += count);
+    }
+    let mut sorted: Vec<_> =
+        counts.into_iter().map(|(text, n)| (text.to_lowercase(), text, n)).collect();
+    sorted.sort_unstable();
+
+    let is_word = |text: &str| !listed && text.chars().count() >= SHORTEST_WORD;
+    let (mut names, mut indices) = (Vec::new(), HashMap::default());
+    for group in sorted.chunk_by(|a, b| a.0 == b.0 && is_word(&a.0)) {
+        indices.extend(group.iter().map(|&(_, text, _)| (text, names.len() as f64)));
+        names.extend(group.iter().max_by_key(|entry| entry.2).map(|entry| entry.1.to_owned()));
+    }
+    let note = sorted.array_windows().find(|[a, b]| !listed && a.0 == b.0).map(|[a, b]| {
+        let how = if is_word(&a.0) {
+            "one category"
+        } else {
+            "two categories; spell them alike if they are one"
+        };
+        format!("{:?} and {:?} count as {how}", a.1, b.1)
+    });
+    let values =
+        spellings.iter().map(|text| text.as_deref().map_or(f64::NAN, |text| indices[text]));
+    Verdict::Feature {
+        kind: ColumnKind::Category(Categories::unchecked(names)),
+        values: values.collect(),
+        note,
+    }
+}
