@@ -41,7 +41,7 @@ pub struct Samples<T: Number> {
 
 impl<T: Number> Samples<T> {
     pub fn new(data: Dataset, source: &Input) -> Self {
-        let Dataset { mut samples, labels, layout, files } = data;
+        let Dataset { mut samples, labels, layout, files, .. } = data;
         let values = match (&mut samples as &mut dyn Any).downcast_mut::<DMatrix<T>>() {
             Some(same) => std::mem::take(same),
             None => samples.map(T::of),

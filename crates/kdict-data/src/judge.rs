@@ -104,9 +104,29 @@ pub fn judge_texts(
     Ok(categories(counted, declared, spelling.mark))
 }
 
-/// Whether a text on its own looks like a number or a date, so that it is unlikely to be a name.
-pub fn is_quantity(text: &str) -> bool {
-    any_number(text).is_some() || is_infinite(text) || Date::parse(text).is_some()
+/// What a cell looks like on its own, before its column is judged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Look {
+    /// It has no value.
+    Missing,
+    /// A number under either decimal mark, or an infinity.
+    Number,
+    /// A date or a time, whether or not it can be read.
+    Date,
+    /// Anything else.
+    Text,
+}
+
+impl Look {
+    /// What this text looks like.
+    pub fn of(text: &str) -> Self {
+        match text {
+            _ if any_number(text).is_some() || is_infinite(text) => Self::Number,
+            _ if is_missing(text) => Self::Missing,
+            _ if Date::parse(text).is_some() => Self::Date,
+            _ => Self::Text,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default)]

@@ -15,7 +15,7 @@ pub use atomic::{AtomicFile, folder_of};
 pub use categories::{Categories, CategoriesError, UNSEEN};
 pub use cell::{is_digits, is_missing, na_is_a_code, without_zero_fraction};
 pub use fault::{CellError, Fault};
-pub use judge::{Declared, Verdict, is_quantity, judge_texts};
+pub use judge::{Declared, Look, Verdict, judge_texts};
 pub use number::{DecimalMark, any_number, may_be_thousands};
 pub use schema::{ColumnKind, Schema, Spelling};
 pub use shape::{ImageShape, NotAShape, PixelOrder};

@@ -110,23 +110,26 @@ pub(crate) fn unit(text: &str) -> Option<&str> {
     let after = rest.trim_start_matches(in_number);
     let digits = rest[..rest.len() - after.len()].trim_end();
     let after = after.trim_end_matches([')', '-']);
-    // The last character may be a power, as in `m2`.
-    let is_unit = after.chars().count() <= LONGEST_UNIT
-        && !after.chars().rev().skip(1).any(char::is_numeric)
-        && !(after.ends_with(|c: char| c.is_ascii_digit()) && !after.contains('m'))
-        && !["st", "nd", "rd", "th"]
-            .iter()
-            .any(|ordinal| after.split(['-', ' ']).next() == Some(ordinal));
-    let digits: String = digits.nfkc().map(|c| if " ’".contains(c) { '\'' } else { c }).collect();
-    // India groups by twos above the thousands.
-    let lakhs = digits
-        .rsplit(',')
-        .next()
-        .is_some_and(|last| last.split('.').next().is_some_and(|last| last.len() == 3));
-    let digits = if lakhs { digits.replace(',', "") } else { digits };
-    (is_unit && any_number(&digits).is_some()).then_some(if before.is_empty() {
+    (is_unit(after) && are_digits_of_a_number(digits)).then_some(if before.is_empty() {
         after
     } else {
         before
     })
+}
+
+/// Short text with no digits, other than a power of metres, and no ordinal's ending.
+fn is_unit(text: &str) -> bool {
+    let letters =
+        text.strip_suffix(['2', '3', '²', '³']).filter(|unit| unit.contains('m')).unwrap_or(text);
+    let is_ordinal = matches!(text.split(['-', ' ']).next(), Some("st" | "nd" | "rd" | "th"));
+    text.chars().count() <= LONGEST_UNIT && !letters.contains(char::is_numeric) && !is_ordinal
+}
+
+/// Whether digits of any width, grouped in any usual way, make one number.
+fn are_digits_of_a_number(digits: &str) -> bool {
+    let digits: String = digits.nfkc().map(|c| if " ’".contains(c) { '\'' } else { c }).collect();
+    // India groups by twos above the thousands.
+    let thousands = digits.split('.').next().and_then(|whole| whole.rsplit(',').next());
+    let is_grouped = thousands.is_some_and(|group| group.len() == 3);
+    any_number(&digits).is_some() || (is_grouped && any_number(&digits.replace(',', "")).is_some())
 }

@@ -1,80 +1,133 @@
-//! Decides which columns are features, which is the label, and in what order a model wants them.
+//! Decides what each column is used for, and in what order a model wants the features.
 
+use crate::batch::LABELS;
 use crate::error::{Result, bail, listed, quoted};
 use crate::layout::{Layout, Role};
 use crate::options::ReadOptions;
+use crate::plan::Plan;
+use crate::report::{Column, Usage};
+use kdict_data::Declared;
 use std::collections::{HashMap, VecDeque};
 use unicode_normalization::UnicodeNormalization;
 
 /// Names that mark a label column, in any case. `y` yields to the others.
 pub(crate) const LABEL_NAMES: [&str; 4] = ["label", "class", "target", "y"];
+/// A column that nothing has claimed yet.
+const OPEN: Usage = Usage::Feature(usize::MAX);
 
-/// A name without its case, spaces and word separators.
+/// A name without its case, spaces and word separators, or the `#` that NumPy starts a header with.
 pub(crate) fn folded(name: &str) -> String {
+    let name = name.strip_prefix('#').filter(|rest| !rest.is_empty()).unwrap_or(name);
     let letters = name.nfkc().filter(|&c| !c.is_whitespace() && c != '_');
     letters.flat_map(char::to_lowercase).collect()
 }
 
-/// Where a column's cells go.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Target {
-    Feature(usize),
-    Label,
-    Skip,
+/// The label column of a file in which none is called `label`, `class` or `target`.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Fallback {
+    #[default]
+    Y,
+    /// `y` looks like a coordinate, so it is the label only if one is required.
+    YIfRequired,
+    #[expect(dead_code)]
+    Last,
 }
 
 /// A file's columns.
+#[derive(Default)]
 pub(crate) struct Columns<'a> {
     pub count: usize,
     pub names: Option<&'a [String]>,
-    /// Whether a column called `y` is a coordinate, to be kept unless labels are required.
-    pub y_is_coordinate: bool,
+    /// The columns that are used only if an option names them, such as a row index.
+    pub margins: &'a [usize],
+    pub fallback: Fallback,
 }
 
 impl Columns<'_> {
-    /// Each column's target, and the layout that records the choice.
-    pub fn assign(&self, options: &ReadOptions) -> Result<(Vec<Target>, Layout)> {
-        let mut roles = vec![Role::Feature; self.count];
-        for column in &options.ignore {
-            roles[self.find(column, "--ignore")?] = Role::Ignored;
-        }
-        if let Some(label) = self.label(&roles, options)? {
-            if roles[label] == Role::Ignored {
-                bail!(Options, "--label and --ignore name the same column");
+    pub fn plan(&self, options: &ReadOptions) -> Result<Plan> {
+        let mut usages = self.claim(options)?;
+        let mut declared = vec![Declared::Nothing; self.count];
+        if let Some(layout) = &options.layout {
+            match (self.names, layout.feature_names()) {
+                (Some(names), Some(wanted)) => by_name(names, &mut usages, &wanted)?,
+                _ => by_position(&mut usages, layout, options)?,
             }
-            roles[label] = Role::Label;
+        } else {
+            let every = options.include == ["all"] && self.called("all").is_empty();
+            declared.fill(if every { Declared::Feature } else { Declared::Nothing });
+            for (flag, names, what) in [
+                ("--include", if every { &[][..] } else { &options.include }, Declared::Feature),
+                ("--categorical", &options.categorical, Declared::Categories),
+            ] {
+                for column in self.find_all(names, flag)? {
+                    declared[column] = what;
+                    if usages[column] == Usage::Margin {
+                        usages[column] = OPEN;
+                    }
+                }
+            }
         }
-        let (targets, layout) = match &options.layout {
-            None => (in_order(&roles), self.layout(&roles)),
-            Some(layout) => match (self.names, layout.feature_names()) {
-                (Some(names), Some(wanted)) => (by_name(names, &roles, &wanted)?, layout.clone()),
-                _ => (by_position(roles, layout, options)?, layout.clone()),
-            },
-        };
-        if options.needs_own_labels() && !targets.contains(&Target::Label) {
+        if options.needs_own_labels() && !usages.contains(&Usage::Label) {
             bail!(
                 Options,
                 "found no label column; choose one with --label, or give --labels FILE. {}",
                 self.choices()
             );
         }
-        if layout.features == 0 {
+
+        let keep = self.find_all(&options.keep, "--keep")?;
+        let mut further = LABELS + 1..;
+        let side = |(column, usage): (usize, &Usage)| match usage {
+            Usage::Label if options.wants_own_labels() => Some(LABELS),
+            Usage::Weights | Usage::Group => further.next(),
+            _ => keep.contains(&column).then(|| further.next())?,
+        };
+        let sides = usages.iter().enumerate().map(side).collect();
+        let mut plan = Plan { declared, sides, keep, ..Plan::default() };
+        let column =
+            |(at, usage)| Column::new(at, self.names.map(|names| names[at].clone()), usage);
+        plan.report.columns = usages.into_iter().enumerate().map(column).collect();
+        match &options.layout {
+            Some(layout) => plan.layout = layout.clone(),
+            None => plan.record_columns(),
+        }
+        if plan.layout.features == 0 {
             bail!(Malformed, "there is no column left to be a feature");
         }
-        Ok((targets, layout))
+        Ok(plan)
     }
 
-    fn layout(&self, roles: &[Role]) -> Layout {
-        let with = |role| (0..roles.len()).filter(move |&column| roles[column] == role);
-        Layout {
-            names: self.names.map(<[_]>::to_vec),
-            label: with(Role::Label).next(),
-            ignored: with(Role::Ignored).collect(),
-            ..Layout::plain(with(Role::Feature).count())
+    /// Sets aside the columns that are no features.
+    fn claim(&self, options: &ReadOptions) -> Result<Vec<Usage>> {
+        let mut usages = vec![OPEN; self.count];
+        self.margins.iter().for_each(|&column| usages[column] = Usage::Margin);
+        let mut claimed = HashMap::new();
+        for (flag, names, usage) in [
+            ("--ignore", &options.ignore[..], Usage::Ignored),
+            ("--weights", options.weights.as_slice(), Usage::Weights),
+            ("--group", options.group.as_slice(), Usage::Group),
+        ] {
+            for column in self.find_all(names, flag)? {
+                if let Some(other) =
+                    claimed.insert(column, flag).filter(|&other| other != "--ignore")
+                {
+                    bail!(Options, "{flag} and {other} name the same column");
+                }
+                if (usage, usages[column]) != (Usage::Ignored, Usage::Margin) {
+                    usages[column] = usage;
+                }
+            }
         }
+        if let Some(label) = self.label(&usages, options)? {
+            if let Some(other) = claimed.get(&label) {
+                bail!(Options, "--label and {other} name the same column");
+            }
+            usages[label] = Usage::Label;
+        }
+        Ok(usages)
     }
 
-    fn label(&self, roles: &[Role], options: &ReadOptions) -> Result<Option<usize>> {
+    fn label(&self, usages: &[Usage], options: &ReadOptions) -> Result<Option<usize>> {
         match options.label.as_deref() {
             Some("none") if self.called("none").is_empty() => return Ok(None),
             Some(column) => return self.find(column, "--label").map(Some),
@@ -84,7 +137,7 @@ impl Columns<'_> {
         let features = layout.and_then(Layout::feature_names).unwrap_or_default();
         let free = |name: &str| {
             let mut columns = self.called(name);
-            columns.retain(|&column| roles[column] == Role::Feature);
+            columns.retain(|&column| usages[column] == OPEN);
             if !columns.is_empty() && features.iter().any(|other| folded(other) == folded(name)) {
                 columns.clear();
             }
@@ -94,8 +147,14 @@ impl Columns<'_> {
         if found.is_empty() {
             found = LABEL_NAMES[..3].iter().flat_map(|name| free(name)).collect();
         }
-        if found.is_empty() && (options.needs_own_labels() || !self.y_is_coordinate) {
-            found = free("y");
+        if found.is_empty() {
+            found = match self.fallback {
+                Fallback::Last if options.labels_file.is_some() => found,
+                Fallback::Last if layout.is_some() && features.is_empty() => found,
+                Fallback::Last => self.names.and_then(<[_]>::last).map_or(found, |last| free(last)),
+                Fallback::YIfRequired if !options.needs_own_labels() => found,
+                Fallback::Y | Fallback::YIfRequired => free("y"),
+            };
         }
         if let (Some(names), [_, _, ..]) = (self.names, &found[..]) {
             let names = listed(found.iter().map(|&column| quoted(&names[column])));
@@ -115,15 +174,21 @@ impl Columns<'_> {
         (0..names.len()).filter(|&column| folded(&names[column]) == name).collect()
     }
 
+    fn find_all(&self, columns: &[String], flag: &str) -> Result<Vec<usize>> {
+        columns.iter().map(|column| self.find(column, flag)).collect()
+    }
+
     fn find(&self, column: &str, flag: &str) -> Result<usize> {
+        let mut inner =
+            (0..self.count).filter(|column| self.margins.binary_search(column).is_err());
         let position = match column {
-            "first" => Some(1),
-            "last" => Some(self.count),
-            number => number.parse().ok(),
+            "first" => inner.next(),
+            "last" => inner.next_back(),
+            number => number.parse().ok().and_then(|number: usize| number.checked_sub(1)),
         };
         match (&self.called(column)[..], position) {
             ([found], _) => Ok(*found),
-            ([], Some(position)) if (1..=self.count).contains(&position) => Ok(position - 1),
+            ([], Some(position)) if position < self.count => Ok(position),
             ([], _) => {
                 bail!(Options, "{flag}: there is no column {}. {}", quoted(column), self.choices())
             }
@@ -138,7 +203,8 @@ impl Columns<'_> {
     fn choices(&self) -> String {
         match self.names {
             Some(names) => {
-                format!("The choices are first, last, {}", listed(names.iter().map(|n| quoted(n))))
+                let names = names.iter().filter(|name| !name.is_empty());
+                format!("The choices are first, last, {}", listed(names.map(|name| quoted(name))))
             }
             None => format!(
                 "The columns have no names, so the choices are first, last, or a number from 1 to {}",
@@ -148,34 +214,18 @@ impl Columns<'_> {
     }
 }
 
-fn in_order(roles: &[Role]) -> Vec<Target> {
-    let mut features = 0;
-    let target = |role: &Role| match role {
-        Role::Feature => {
-            features += 1;
-            Target::Feature(features - 1)
-        }
-        Role::Label => Target::Label,
-        Role::Ignored => Target::Skip,
-    };
-    roles.iter().map(target).collect()
-}
-
-/// Finds each wanted feature by its exact name, then nearly. Other columns are skipped.
-fn by_name(names: &[String], roles: &[Role], wanted: &[&str]) -> Result<Vec<Target>> {
-    let unmatched = |role: &Role| if *role == Role::Label { Target::Label } else { Target::Skip };
-    let mut targets: Vec<_> = roles.iter().map(unmatched).collect();
+/// Finds each wanted feature by its exact name, then nearly. Other columns are ignored.
+fn by_name(names: &[String], usages: &mut [Usage], wanted: &[&str]) -> Result<()> {
     let mut missing: Vec<usize> = (0..wanted.len()).collect();
-    for key in [str::to_owned, folded] {
+    let (exact, near): (fn(&str) -> String, _) = (str::to_owned, folded);
+    for (key, among) in [(exact, OPEN), (near, OPEN), (exact, Usage::Margin)] {
         let mut free: HashMap<String, VecDeque<usize>> = HashMap::new();
-        for (column, name) in names.iter().enumerate() {
-            if roles[column] == Role::Feature && targets[column] == Target::Skip {
-                free.entry(key(name)).or_default().push_back(column);
-            }
+        for column in (0..names.len()).filter(|&column| usages[column] == among) {
+            free.entry(key(&names[column])).or_default().push_back(column);
         }
         missing.retain(|&feature| {
             let column = free.get_mut(&key(wanted[feature])).and_then(VecDeque::pop_front);
-            column.inspect(|&column| targets[column] = Target::Feature(feature)).is_none()
+            column.inspect(|&column| usages[column] = Usage::Feature(feature)).is_none()
         });
     }
     if !missing.is_empty() {
@@ -186,18 +236,14 @@ fn by_name(names: &[String], roles: &[Role], wanted: &[&str]) -> Result<Vec<Targ
             listed(names.iter().map(|name| quoted(name)))
         );
     }
-    Ok(targets)
+    usages.iter_mut().filter(|usage| **usage == OPEN).for_each(|usage| *usage = Usage::Ignored);
+    Ok(())
 }
 
 /// Without names on both sides, the width tells which of the training file's columns are here.
-fn by_position(
-    mut roles: Vec<Role>,
-    layout: &Layout,
-    options: &ReadOptions,
-) -> Result<Vec<Target>> {
-    let has_label = roles.contains(&Role::Label);
-    let open: Vec<_> = roles.iter_mut().filter(|role| **role == Role::Feature).collect();
-    let keeping = |label: bool, ignored: bool| -> Vec<Role> {
+fn by_position(usages: &mut [Usage], layout: &Layout, options: &ReadOptions) -> Result<()> {
+    let has_label = usages.contains(&Usage::Label);
+    let keeping = |(label, ignored): (bool, bool)| -> Vec<Role> {
         let kept = |role: &Role| match role {
             Role::Feature => true,
             Role::Label => label && !has_label,
@@ -207,20 +253,35 @@ fn by_position(
     };
     let needs_label = options.needs_own_labels();
     let forms = [(true, true), (needs_label, true), (needs_label, false), (!needs_label, false)];
-    let mut forms = forms.into_iter().map(|(label, ignored)| keeping(label, ignored));
-    let Some(form) = forms.find(|form| form.len() == open.len()) else {
-        let hint = if open.len() > layout.features {
-            "; --label or --ignore names the others"
-        } else {
-            ""
-        };
+    // The options may also name some of the columns that training left out, and not the rest.
+    let inner = || usages.iter().filter(|usage| **usage != Usage::Margin);
+    let partly_named = forms[..2].iter().filter_map(|&(label, _)| {
+        let roles: Vec<_> =
+            layout.roles().filter(|&role| role != Role::Label || label || has_label).collect();
+        let open = inner().zip(&roles).filter(|(usage, _)| **usage == OPEN).map(|(_, role)| *role);
+        (roles.len() == inner().count()).then(|| open.collect::<Vec<_>>())
+    });
+    let count = inner().filter(|usage| **usage == OPEN).count();
+    let fits = |form: &Vec<Role>| {
+        form.len() == count
+            && form.iter().filter(|role| **role == Role::Feature).count() == layout.features
+    };
+    let Some(form) = forms.into_iter().map(keeping).chain(partly_named).find(fits) else {
+        let hint =
+            if count > layout.features { "; --label or --ignore names the others" } else { "" };
         bail!(
             Mismatch,
-            "the model needs {} features, but there are {} columns{hint}",
-            layout.features,
-            open.len()
+            "the model needs {} features, but there are {count} columns{hint}",
+            layout.features
         );
     };
-    open.into_iter().zip(form).for_each(|(role, known)| *role = known);
-    Ok(in_order(&roles))
+    let mut features = 0..;
+    for (usage, role) in usages.iter_mut().filter(|usage| **usage == OPEN).zip(form) {
+        *usage = match role {
+            Role::Feature => Usage::Feature(features.next().unwrap_or(0)),
+            Role::Label if !has_label => Usage::Label,
+            Role::Label | Role::Ignored => Usage::Ignored,
+        };
+    }
+    Ok(())
 }

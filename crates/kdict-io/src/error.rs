@@ -3,6 +3,9 @@
 use crate::escape::printable;
 use std::{fmt, io};
 
+/// The columns whose faults are spelled out: about a screen of them.
+const MOST_FAULTS: usize = 20;
+
 /// The result of reading or writing a file.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -37,6 +40,7 @@ pub struct Error {
 struct Place {
     file: Option<String>,
     line: Option<usize>,
+    sample: Option<usize>,
     column: Option<usize>,
     column_name: Option<String>,
 }
@@ -47,6 +51,7 @@ impl fmt::Display for Place {
         let parts = [
             self.file.as_deref().map(|file| printable(file).into_owned()),
             self.line.map(|line| format!("line {line}")),
+            self.sample.map(|sample| format!("sample {sample}")),
             self.column.map(|column| format!("column {column}{}", name.unwrap_or_default())),
         ];
         let parts: Vec<_> = parts.into_iter().flatten().collect();
@@ -88,6 +93,33 @@ impl Error {
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         self.place.line = Some(line);
         self
+    }
+
+    pub(crate) fn at_sample(mut self, sample: usize) -> Self {
+        self.place.sample = Some(sample);
+        self
+    }
+
+    /// The columns' results, or one error that lists every column at fault.
+    pub(crate) fn gather<T>(results: Vec<Result<T>>) -> Result<Vec<T>> {
+        let (mut values, mut errors) = (Vec::new(), Vec::new());
+        for result in results {
+            match result {
+                Ok(value) => values.push(value),
+                Err(error) => errors.push(error),
+            }
+        }
+        errors.sort_by_key(Self::column);
+        let mut errors = errors.into_iter();
+        let Some(mut first) = errors.next() else { return Ok(values) };
+        for other in errors.by_ref().take(MOST_FAULTS - 1) {
+            first.message += &format!("\n  {other}");
+        }
+        let rest = listed(errors.filter_map(|other| Some(other.column()?.to_string())));
+        if !rest.is_empty() {
+            first.message += &format!("\n  and more in columns {rest}");
+        }
+        Err(first)
     }
 
     /// `index` counts from 0.

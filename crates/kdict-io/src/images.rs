@@ -1,12 +1,15 @@
 //! PNG, JPEG and PGM files, alone or in a folder with a subfolder for each class.
 
+use crate::batch::{Batch, LABELS};
 use crate::error::{Error, Result, bail, error, quoted};
 use crate::input::Stream;
 use crate::layout::Layout;
 use crate::limits::{MAX_FEATURES, MAX_PIXELS, check_width};
 use crate::memory::grow;
 use crate::options::ReadOptions;
-use crate::source::{Batch, Opened, Source};
+use crate::plan::{LabelForm, Plan};
+use crate::report::Report;
+use crate::source::{Opened, Source};
 use image::imageops::{FilterType, resize};
 use image::{DynamicImage, ImageBuffer, ImageDecoder, ImageError, ImageReader, Luma};
 use kdict_data::ImageShape;
@@ -116,7 +119,10 @@ impl Images {
         if loose.is_some() || !options.wants_own_labels() {
             entries.iter_mut().for_each(|entry| entry.class = None);
         }
-        Ok((Box::new(Self { entries: entries.into_iter(), layout: layout.clone(), shape }), layout))
+        Ok((
+            Box::new(Self { entries: entries.into_iter(), layout: layout.clone(), shape }),
+            Plan::without_columns(layout, LabelForm::Listed),
+        ))
     }
 
     fn copy(&self, picture: &Grey, sample: &mut [f64]) -> Result<()> {
@@ -140,7 +146,7 @@ impl Images {
 }
 
 impl Source for Images {
-    fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize> {
+    fn append(&mut self, count: usize, batch: &mut Batch, _: &mut Report) -> Result<usize> {
         let entries: Vec<_> = self.entries.by_ref().take(count).collect();
         let samples = grow(&mut batch.values, entries.len() * self.layout.features)?;
         let samples = samples.par_chunks_mut(self.layout.features).zip(&entries);
@@ -148,7 +154,7 @@ impl Source for Images {
             samples.map(|(sample, entry)| entry.with_picture(|picture| self.copy(picture, sample)));
         results.find_first(Result::is_err).transpose()?;
         for entry in &entries {
-            entry.class.iter().try_for_each(|class| batch.labels.push(class))?;
+            entry.class.iter().for_each(|class| batch.sides.at(LABELS).push(class));
             batch.files.push(entry.name.clone());
         }
         Ok(entries.len())

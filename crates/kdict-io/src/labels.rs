@@ -1,13 +1,16 @@
 //! Class labels, kept as the user wrote them.
 
-use crate::error::{Result, bail};
+use crate::error::{Error, Result, error};
 use crate::limits::{MAX_CLASSES, MAX_LABEL_BYTES};
+use crate::texts::Texts;
 use foldhash::HashMap;
-use std::{borrow::Cow, ops::Range};
+use kdict_data::{DecimalMark, without_zero_fraction};
+use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
 
-/// What decides a label's class: its text, less an integer's trailing `.0`.
-/// Spellings that look the same are the same: of an accented letter, a space or a minus sign.
+/// What decides a label's class: its text, less an integer's trailing `.0` or the exponent that
+/// NumPy gives it. Spellings that look the same are the same: of an accented letter, a space or a
+/// minus sign. So are `true` and `false` in any case.
 ///
 /// ```
 /// use kdict_io::class_key;
@@ -23,28 +26,24 @@ pub fn class_key(label: &str) -> Cow<'_, str> {
             other => other,
         };
         let plain: String = label.nfc().map(plain).collect();
-        return without_zeros(&plain).to_owned().into();
+        return without_zero_fraction(&plain).to_owned().into();
     }
-    without_zeros(label).into()
+    let boolean = ["false", "true"].into_iter().find(|word| label.eq_ignore_ascii_case(word));
+    without_exponent(label)
+        .map_or(boolean.unwrap_or(without_zero_fraction(label)).into(), Cow::from)
 }
 
-fn without_zeros(label: &str) -> &str {
-    match label.split_once(['.', ',']) {
-        // `1,000` may be a thousand.
-        Some((_, "000")) if label.contains(',') => label,
-        Some((whole, zeros))
-            if is_digits(whole.strip_prefix(['+', '-']).unwrap_or(whole))
-                && !zeros.is_empty()
-                && zeros.bytes().all(|byte| byte == b'0') =>
-        {
-            whole
-        }
-        _ => label,
-    }
+/// The digits of an integer that is written like `1.000e+01`. A code such as `2E5` is not one.
+fn without_exponent(label: &str) -> Option<String> {
+    let (mantissa, exponent) = label.split_once(['e', 'E'])?;
+    let value = DecimalMark::Point.number(label).filter(|v| v.fract() == 0.0 && v.abs() < 1e15)?;
+    (mantissa.contains('.') && exponent.starts_with(['+', '-'])).then(|| (value + 0.0).to_string())
 }
 
-pub(crate) fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+/// The same for labels that are numbers, so that `+1` is `1`.
+fn value_key(label: &str) -> Cow<'_, str> {
+    let value = DecimalMark::Point.number(label).filter(|value| value.abs() < 1e15);
+    value.map_or_else(|| class_key(label), |value| (value + 0.0).to_string().into())
 }
 
 /// The class of each sample.
@@ -52,14 +51,47 @@ pub(crate) fn is_digits(text: &str) -> bool {
 pub struct Labels {
     names: Vec<String>,
     ids: Vec<usize>,
+    /// Whether the format says that labels with one value are one class.
+    by_value: bool,
 }
 
 impl Labels {
     /// Groups one text for each sample into classes, by [`class_key`].
+    ///
+    /// # Errors
+    /// If a label is empty, or past a limit on its length or on the number of classes.
     pub fn new(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Self> {
-        let mut builder = LabelsBuilder::default();
-        texts.into_iter().try_for_each(|text| builder.push(text.as_ref()))?;
-        Ok(builder.finish())
+        Self::from_texts(&texts.into_iter().collect(), false).map_err(|(_, error)| error)
+    }
+
+    /// An error comes with its row.
+    pub(crate) fn from_texts(texts: &Texts, by_value: bool) -> Result<Self, (usize, Error)> {
+        let key = if by_value { value_key } else { class_key };
+        let (mut classes, mut names, mut ids) =
+            (HashMap::default(), Vec::<String>::new(), Vec::new());
+        for (code, text) in texts.distinct().enumerate() {
+            let id = *classes.entry(key(text)).or_insert(names.len());
+            check(text, id).map_err(|error| (texts.first_cell(code), error))?;
+            let name = without_exponent(text).unwrap_or_else(|| text.to_owned());
+            match names.get_mut(id) {
+                // The shortest spelling names the class, so that the order of the rows does not.
+                Some(known) if (name.len(), &name) < (known.len(), known) => *known = name,
+                Some(_) => {}
+                None => names.push(name),
+            }
+            ids.push(id);
+        }
+        let values: Option<Vec<f64>> = names.iter().map(|name| name.parse().ok()).collect();
+        let mut order: Vec<usize> = (0..names.len()).collect();
+        order.sort_by_key(|&id| &names[id]);
+        if let Some(values) = values {
+            order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+        }
+        let mut rank = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(position, &id)| rank[id] = position);
+        ids.iter_mut().for_each(|id| *id = rank[*id]);
+        let names = order.into_iter().map(|id| names[id].clone()).collect();
+        Ok(Self { names, ids: texts.spread(&ids), by_value })
     }
 
     /// The classes as they were written, sorted: by value if all are numbers, else as text.
@@ -79,76 +111,23 @@ impl Labels {
 
     /// Each sample's class as an index into another list of names, such as a model's.
     pub fn ids_in(&self, names: &[impl AsRef<str>]) -> Vec<Option<usize>> {
-        let known: HashMap<_, _> = names.iter().map(|n| class_key(n.as_ref())).zip(0..).collect();
-        let ids: Vec<_> = self.names.iter().map(|n| known.get(&class_key(n)).copied()).collect();
+        let key = if self.by_value { value_key } else { class_key };
+        let known: HashMap<_, _> = names.iter().map(|name| key(name.as_ref())).zip(0..).collect();
+        let ids: Vec<_> = self.names.iter().map(|name| known.get(&key(name)).copied()).collect();
         self.ids.iter().map(|&id| ids[id]).collect()
     }
 }
 
-#[derive(Default)]
-pub(crate) struct LabelsBuilder {
-    classes: HashMap<String, usize>,
-    names: Vec<String>,
-    ids: Vec<usize>,
-}
-
-impl LabelsBuilder {
-    #[inline]
-    pub fn push(&mut self, text: &str) -> Result<()> {
-        let id = match self.classes.get(text) {
-            Some(&id) if self.names[id].len() == text.len() => id,
-            _ => self.class(text)?,
-        };
-        self.ids.push(id);
-        Ok(())
-    }
-
-    /// Appends the labels that another thread has gathered.
-    pub fn merge(&mut self, other: Self) -> Result<()> {
-        let ids: Vec<_> = other.names.iter().map(|name| self.class(name)).collect::<Result<_>>()?;
-        self.ids.extend(other.ids.iter().map(|&id| ids[id]));
-        Ok(())
-    }
-
-    fn class(&mut self, text: &str) -> Result<usize> {
-        if text.is_empty() {
-            bail!(Malformed, "the label is empty");
+fn check(label: &str, id: usize) -> Result<()> {
+    Err(match label.len() {
+        0 => error!(Malformed, "the label is empty"),
+        length if length > MAX_LABEL_BYTES => {
+            error!(TooLarge, "a label is past the limit of {MAX_LABEL_BYTES} bytes")
         }
-        if text.len() > MAX_LABEL_BYTES {
-            bail!(TooLarge, "a label is past the limit of {MAX_LABEL_BYTES} bytes");
-        }
-        let key = class_key(text);
-        let id = self.classes.get(key.as_ref()).copied().unwrap_or(self.names.len());
-        if id == MAX_CLASSES {
-            bail!(
-                TooLarge,
-                "the labels are past the limit of {MAX_CLASSES} classes; --ignore leaves out a column that does not hold classes"
-            );
-        } else if id == self.names.len() {
-            self.classes.insert(key.into_owned(), id);
-            self.names.push(text.to_owned());
-        } else if text.len() < self.names[id].len() {
-            // The shortest spelling names the class, so that the order of the rows does not.
-            self.names[id] = text.to_owned();
-        }
-        Ok(id)
-    }
-
-    pub fn extend(&mut self, labels: &Labels, samples: Range<usize>) -> Result<()> {
-        labels.ids[samples].iter().try_for_each(|&id| self.push(&labels.names[id]))
-    }
-
-    pub fn finish(self) -> Labels {
-        let Self { names, mut ids, .. } = self;
-        let values: Option<Vec<f64>> = names.iter().map(|name| name.parse().ok()).collect();
-        let mut order: Vec<usize> = (0..names.len()).collect();
-        order.sort_by_key(|&id| &names[id]);
-        if let Some(values) = values {
-            order.sort_by(|&a, &b| values[a].total_cmp(&values[b]));
-        }
-        let mut rank = vec![0; order.len()];
-        order.iter().enumerate().for_each(|(position, &id)| rank[id] = position);
-        ids.iter_mut().for_each(|id| *id = rank[*id]);
-        Labels { names: order.into_iter().map(|id| names[id].clone()).collect(), ids }
-    }
+        _ if id >= MAX_CLASSES => error!(
+            TooLarge,
+            "the labels are past the limit of {MAX_CLASSES} classes; --regress reads them as measurements, and --ignore leaves the column out"
+        ),
+        _ => return Ok(()),
+    })
 }

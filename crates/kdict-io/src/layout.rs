@@ -1,6 +1,6 @@
 //! What a model remembers about its training file.
 
-use kdict_data::{ImageShape, PixelOrder};
+use kdict_data::{ImageShape, PixelOrder, Schema};
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,6 +23,10 @@ pub struct Layout {
     pub image: Option<ImageShape>,
     /// The order of the pixels, should the samples be images.
     pub order: PixelOrder,
+    /// What each feature holds. It is not serialised, since the model stores it: set it from the
+    /// model before reading a later file. Left empty, it means that every feature is a number.
+    #[serde(skip)]
+    pub schema: Schema,
     /// Every column's name, if the file had a header.
     pub(crate) names: Option<Vec<String>>,
     /// The label's column, from 0.
@@ -30,6 +34,8 @@ pub struct Layout {
     /// The ignored columns, from 0 and in order.
     pub(crate) ignored: Vec<usize>,
     pub(crate) label_variable: Option<String>,
+    /// Classes such as `NA` that would otherwise be taken for missing labels.
+    pub(crate) classes_like_missing: Vec<String>,
     /// Whether a MAT variable had its samples along the last axis.
     pub(crate) samples_last: bool,
     /// The index of a LIBSVM file's first feature.
@@ -90,6 +96,7 @@ impl Layout {
             && self.roles().filter(|role| *role == Role::Feature).count() == self.features
             && self.names.as_ref().is_none_or(|names| names.len() == self.columns())
             && self.image.is_none_or(|image| image.pixels() == self.features)
+            && [0, self.features].contains(&self.schema.kinds().len())
             && self.libsvm_base.is_none_or(|base| base <= 1)
     }
 }

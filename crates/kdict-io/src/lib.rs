@@ -1,9 +1,12 @@
 #![doc = include_str!("../README.md")]
 
 mod array;
+mod batch;
 mod columns;
+mod dataset;
 mod error;
 mod escape;
+mod features;
 mod images;
 mod input;
 mod labels;
@@ -11,19 +14,28 @@ mod layout;
 pub mod limits;
 mod memory;
 mod options;
+mod plan;
 mod reader;
+mod report;
+mod sides;
 mod source;
 mod text;
+mod texts;
 mod write;
 
+pub use dataset::Dataset;
 pub use error::{Error, ErrorKind, Result};
 pub use escape::{escape_markup, printable, spreadsheet_text};
 pub use input::Input;
-pub use kdict_data::{AtomicFile, ImageShape, PixelOrder};
+pub use kdict_data::{
+    AtomicFile, Categories, ColumnKind, ImageShape, LeftOut, PixelOrder, Schema, UNSEEN,
+};
 pub use labels::{Labels, class_key};
 pub use layout::Layout;
 pub use options::{LabelUse, ReadOptions};
-pub use reader::{Dataset, Reader, read};
+pub use reader::{Reader, read};
+pub use report::{Column, Passed, PassedLines, Report, Usage};
+pub use sides::KeptColumn;
 pub use write::csv::CsvWriter;
 pub use write::file::{ensure_distinct, write_atomic};
 pub use write::grid::image_grid_png;

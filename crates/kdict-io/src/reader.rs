@@ -1,39 +1,39 @@
 //! The one way in: picks the format's reader and hands out batches.
 
-use crate::error::{Result, bail};
+use crate::batch::{Batch, LABELS};
+use crate::dataset::Dataset;
+use crate::error::{Error, Result, bail, error};
+use crate::features::Features;
 use crate::images::Images;
 use crate::input::{Format, Input};
-use crate::labels::Labels;
 use crate::layout::Layout;
-use crate::limits::Budget;
 use crate::options::ReadOptions;
-use crate::source::{Batch, Opened, Source};
+use crate::plan::{LabelForm, Plan};
+use crate::report::Report;
+use crate::sides::{self, Sides};
+use crate::source::{Opened, Source};
+use crate::texts::Texts;
 use crate::{array, memory, text};
+use kdict_data::Schema;
 use nalgebra::DMatrix;
 use std::path::Path;
 
-/// Samples from a file, or one batch of them.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Dataset {
-    /// One sample in each column. Every value is finite.
-    pub samples: DMatrix<f64>,
-    /// The samples' classes. Each batch numbers its own; see [`Labels::ids_in`].
-    pub labels: Option<Labels>,
-    /// How the file was read.
-    pub layout: Layout,
-    /// For image files, each sample's path within the folder.
-    pub files: Option<Vec<String>>,
-}
-
 /// Reads a whole input. The format is told from the content.
+///
+/// # Errors
+/// If the input cannot be read, is damaged or past a limit, has a cell that does not belong in its
+/// column, or does not suit the options. [`Error::kind`](crate::Error::kind) says which.
 pub fn read(input: Input, options: &ReadOptions) -> Result<Dataset> {
     let mut reader = Reader::open(input, options)?;
-    let batch = reader.fill(usize::MAX).map_err(|error| error.in_file(&reader.name))?;
-    Ok(reader.dataset(batch))
+    let data =
+        reader.next(usize::MAX, true).and_then(|data| data.ok_or_else(|| reader.no_samples()));
+    data.map_err(|error| error.in_file(&reader.name))
 }
 
 /// Reads an input in batches. Tables, LIBSVM files under a model's layout, IDX, C-ordered `.npy`
 /// and image folders take the memory of one batch.
+///
+/// Without a model's layout, the first batch decides the kind of each column, and none is left out.
 ///
 /// ```
 /// use kdict_io::{Input, ReadOptions, Reader};
@@ -50,93 +50,148 @@ pub fn read(input: Input, options: &ReadOptions) -> Result<Dataset> {
 pub struct Reader {
     name: String,
     source: Box<dyn Source>,
-    layout: Layout,
+    plan: Plan,
+    features: Features,
+    options: ReadOptions,
     /// Labels from a file of their own.
-    labels: Option<Labels>,
-    budget: Budget,
-    delivered: usize,
+    labels: Option<Texts>,
+    /// The number of rows that the source has given, with or without a label.
+    rows: usize,
 }
 
 impl Reader {
     /// Opens an input and reads enough of it to know its layout.
+    ///
+    /// # Errors
+    /// As [`read`], for the start of the input.
     pub fn open(input: Input, options: &ReadOptions) -> Result<Self> {
         let name = input.to_string();
-        let budget = options.budget();
+        let mut options = options.clone();
+        if let Some(layout) = &mut options.layout {
+            if !layout.is_consistent() {
+                return Err(
+                    error!(Options, "the model's record of its columns is damaged").in_file(name)
+                );
+            }
+            if layout.schema.kinds().is_empty() {
+                layout.schema = Schema::numbers(layout.features);
+            }
+        }
         let labels = match &options.labels_file {
-            Some(path) => Some(read_labels(path, budget).map_err(|e| e.in_file(path.display()))?),
+            Some(path) => Some(read_labels(path, &options).map_err(|e| e.in_file(path.display()))?),
             None => None,
         };
-        let count = labels.as_ref().map(|labels| labels.ids().len());
-        let (source, layout) = open_source(input, options, count).map_err(|e| e.in_file(&name))?;
-        Ok(Self { name, source, layout, labels, budget, delivered: 0 })
+        let count = labels.as_ref().map(Texts::len);
+        let (source, mut plan) =
+            open_source(input, &options, count).map_err(|e| e.in_file(&name))?;
+        if labels.is_some() {
+            plan.label_form = LabelForm::Text;
+        }
+        let features = Features::new(&plan, options.day_first);
+        Ok(Self { name, source, plan, features, options, labels, rows: 0 })
     }
 
     /// How the input is being read.
     pub fn layout(&self) -> &Layout {
-        &self.layout
+        &self.plan.layout
     }
 
-    /// The next `size` samples, or as many as are left or fit the memory limit.
-    /// An input with no samples at all is an error.
+    /// An account of the input so far.
+    pub fn report(&self) -> &Report {
+        &self.plan.report
+    }
+
+    /// The next `size` samples, or as many as are left, have labels and fit the memory limit.
+    ///
+    /// # Errors
+    /// As [`read`]. An input with no samples at all is an error.
     pub fn next_batch(&mut self, size: usize) -> Result<Option<Dataset>> {
-        let size = size.min(self.budget.samples(self.layout.features)).max(1);
-        let batch = self.fill(size).map_err(|error| error.in_file(&self.name))?;
-        Ok((!batch.values.is_empty()).then(|| self.dataset(batch)))
+        let size = size.min(self.options.budget().samples(self.layout().features)).max(1);
+        match self.next(size, false) {
+            Ok(None) if self.report().samples == 0 => Err(self.no_samples()),
+            batch => batch,
+        }
+        .map_err(|error| error.in_file(&self.name))
     }
 
+    fn no_samples(&self) -> Error {
+        let cause = if self.rows > 0 { ": no row has a label" } else { "" };
+        error!(Malformed, "there are no samples{cause}")
+    }
+
+    fn next(&mut self, size: usize, whole: bool) -> Result<Option<Dataset>> {
+        let mut batch = Batch::default();
+        while batch.values.is_empty() {
+            batch = self.fill(size)?;
+            if batch.values.is_empty() {
+                return Ok(None);
+            }
+            sides::drop_unlabelled(&mut batch, &mut self.plan, &self.options);
+        }
+        let sides = Sides::read(&batch, &mut self.plan, &self.options, whole);
+        let features = self.features.settle(&mut batch, &mut self.plan, whole);
+        let sides = Error::gather(vec![sides.map(Some), features.map(|()| None)])?;
+        let Sides { labels, targets, weights, groups, kept } =
+            sides.into_iter().flatten().next().unwrap_or_default();
+
+        let (width, count) = (self.layout().features, batch.places.len());
+        self.plan.report.samples += count;
+        batch.values.shrink_to_fit();
+        Ok(Some(Dataset {
+            samples: DMatrix::from_vec(width, count, batch.values),
+            layout: self.layout().clone(),
+            files: Some(batch.files).filter(|files| !files.is_empty()),
+            report: self.report().clone(),
+            labels,
+            targets,
+            weights,
+            groups,
+            kept,
+        }))
+    }
+
+    /// The next `size` rows as the source gives them.
     fn fill(&mut self, size: usize) -> Result<Batch> {
-        let width = self.layout.features;
+        let (width, budget) = (self.layout().features, self.options.budget());
         let declared = self.source.remaining().unwrap_or(0).min(size);
-        self.budget.check(declared, width)?;
+        budget.check(declared, width)?;
         // Small steps keep the text in cache, and find an oversized input before it is stored.
         let step = ((1 << 20) / width).max(16);
         let (mut batch, mut count) = (Batch::default(), 0);
         // Only a saving: if the memory is really needed and not there, `append` says so.
         memory::reserve(&mut batch.values, declared * width).ok();
         while count < size {
-            match self.source.append(step.min(size - count), &mut batch)? {
+            match self.source.append(step.min(size - count), &mut batch, &mut self.plan.report)? {
                 0 => break,
                 added => count += added,
             }
-            self.budget.check(count, width)?;
-            self.budget.check_text(batch.text_bytes)?;
+            budget.check(count, width)?;
+            budget.check_text(batch.text_bytes)?;
+            budget.check_held(batch.held_bytes())?;
         }
-        let range = self.delivered..self.delivered + count;
-        self.delivered = range.end;
-        if self.delivered == 0 {
-            bail!(Malformed, "there are no samples");
+        let rows = self.rows..self.rows + count;
+        self.rows = rows.end;
+        batch.has_lines = !batch.places.is_empty();
+        if !batch.has_lines {
+            batch.places.extend(rows.start + 1..=rows.end);
         }
-        if let Some(labels) = &self.labels {
-            let (total, at_end) = (labels.ids().len(), count < size);
-            if range.end > total || (at_end && range.end < total) {
+        if let Some(labels) = self.labels.as_ref().filter(|_| rows.end > 0) {
+            let (total, at_end) = (labels.len(), count < size);
+            if rows.end > total || (at_end && rows.end < total) {
                 let bound = if at_end { "" } else { "at least " };
-                bail!(Mismatch, "there are {bound}{} samples, but --labels has {total}", range.end);
+                bail!(Mismatch, "there are {bound}{} samples, but --labels has {total}", rows.end);
             }
-            batch.labels.extend(labels, range)?;
+            *batch.sides.at(LABELS) = rows.map(|row| labels.cell(row)).collect();
         }
         Ok(batch)
-    }
-
-    fn dataset(&self, mut batch: Batch) -> Dataset {
-        let width = self.layout.features;
-        batch.values.shrink_to_fit();
-        Dataset {
-            samples: DMatrix::from_vec(width, batch.values.len() / width, batch.values),
-            labels: Some(batch.labels.finish()).filter(|labels| !labels.ids().is_empty()),
-            layout: self.layout.clone(),
-            files: Some(batch.files).filter(|files| !files.is_empty()),
-        }
     }
 }
 
 fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) -> Result<Opened> {
-    if options.layout.as_ref().is_some_and(|layout| !layout.is_consistent()) {
-        bail!(Options, "the model's record of its columns is damaged");
-    }
     if options.label.is_some() && options.labels_file.is_some() {
         bail!(Options, "give --label or --labels, not both");
     }
-    let (source, mut layout) = match input.folder() {
+    let (source, mut plan) = match input.folder() {
         Some(folder) => Images::folder(folder, options)?,
         None => {
             let name = input.to_string();
@@ -148,6 +203,7 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
             }
         }
     };
+    let layout = &mut plan.layout;
     if let Some(image) = options.image {
         if image.pixels() != layout.features {
             bail!(Options, "--image {image} does not fit samples of {} values", layout.features);
@@ -156,14 +212,14 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
             bail!(Options, "--image {image} does not fit images of {known}");
         }
     }
-    Ok((source, layout))
+    Ok((source, plan))
 }
 
-fn read_labels(path: &Path, budget: Budget) -> Result<Labels> {
+fn read_labels(path: &Path, options: &ReadOptions) -> Result<Texts> {
     let content = Input::path(path).open()?;
     match content.format {
-        Format::Text => text::read_labels(content.stream, budget),
+        Format::Text => text::read_labels(content.stream, options),
         Format::Image => bail!(Unsupported, "this is an image, not a list of labels"),
-        _ => array::read_labels(content, budget),
+        _ => array::read_labels(content, options.budget()),
     }
 }

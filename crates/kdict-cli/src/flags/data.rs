@@ -67,8 +67,8 @@ impl DataFlags {
             variable: self.variable.clone(),
             header: self.header,
             image: self.image,
-            layout: None,
             max_values: self.max_values,
+            ..ReadOptions::default()
         }
     }
 }

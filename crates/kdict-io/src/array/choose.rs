@@ -3,9 +3,10 @@
 use super::value::{Archive, Array, Holds, Value, Variable, is_vector};
 use crate::columns::LABEL_NAMES;
 use crate::error::{Error, Result, bail, error, listed, quoted};
-use crate::labels::{Labels, is_digits};
 use crate::limits::{Budget, product, shape_text};
-use crate::options::{LabelUse, ReadOptions};
+use crate::options::{Has, LabelUse, ReadOptions};
+use crate::texts::Texts;
+use kdict_data::is_digits;
 
 const SAMPLE_NAMES: [&str; 6] = ["x", "fea", "data", "features", "samples", "images"];
 /// Beside the names of label columns. `numpy.savez(file, x, y)` calls the labels `arr_1`.
@@ -14,14 +15,14 @@ const MORE_LABEL_NAMES: [&str; 4] = ["labels", "targets", "gnd", "arr_1"];
 pub(super) struct Chosen {
     pub samples: Array,
     /// With the name of their variable.
-    pub labels: Option<(String, Labels)>,
+    pub labels: Option<(String, Texts)>,
 }
 
 pub(super) fn samples_and_labels(
     archive: &mut dyn Archive,
     options: &ReadOptions,
 ) -> Result<Chosen> {
-    options.allow_only(&["--label", "--ignore", "--variable"], "a file of named arrays")?;
+    options.allow_only(&[Has::Columns, Has::Variables], "a file of named arrays")?;
     let (variables, budget) = (archive.variables()?, options.budget());
     let samples = match &options.variable {
         Some(name) => named(&variables, name)?,
@@ -53,7 +54,7 @@ pub(super) fn samples_and_labels(
     Ok(Chosen { samples: load(archive, samples, budget)?.into_samples()?, labels })
 }
 
-pub(super) fn labels_alone(archive: &mut dyn Archive, budget: Budget) -> Result<Labels> {
+pub(super) fn labels_alone(archive: &mut dyn Archive, budget: Budget) -> Result<Texts> {
     let variables = archive.variables()?;
     let vectors = || variables.iter().filter(|v| v.holds != Holds::Other && is_vector(&v.shape));
     let Some(labels) = only(vectors().filter(|v| has_label_name(v))).or_else(|| only(vectors()))

@@ -72,22 +72,19 @@ impl Element {
         Ok(text.trim_end_matches('\0').trim().to_owned())
     }
 
-    /// One element as a label. 64-bit integers keep every digit.
-    pub fn label(self, bytes: &[u8]) -> Result<String> {
+    /// One element as the text of a cell. 64-bit integers keep every digit.
+    pub fn cell(self, bytes: &[u8]) -> String {
         let value = self.value(bytes);
-        if !value.is_finite() {
-            bail!(Malformed, "a label is {value}");
-        }
         let bits = |bytes| {
             if self.big_endian { u64::from_be_bytes(bytes) } else { u64::from_le_bytes(bytes) }
         };
-        Ok(match (self.family, bytes.try_into().map(bits)) {
+        match (self.family, bytes.try_into().map(bits)) {
             (Family::Unsigned, Ok(bits)) => bits.to_string(),
             (Family::Signed, Ok(bits)) => bits.cast_signed().to_string(),
             // Adding zero turns -0 into 0.
             (Family::Float, Err(_)) => (value as f32 + 0.0).to_string(),
             _ => (value + 0.0).to_string(),
-        })
+        }
     }
 }
 

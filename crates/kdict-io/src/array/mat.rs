@@ -6,9 +6,9 @@ use super::element::{Element, Family};
 use super::value::{Archive, Array, Data, Holds, Value, Variable, is_vector};
 use crate::error::{Error, Result, bail, error};
 use crate::input::Seekable;
-use crate::labels::{Labels, LabelsBuilder};
 use crate::limits::{Budget, MAX_LABEL_BYTES, check_variables, product};
 use crate::memory::{grow, read_bytes};
+use crate::texts::Texts;
 use flate2::read::ZlibDecoder;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 
@@ -213,7 +213,7 @@ impl Elements<'_> {
     }
 
     /// A char matrix: a label in each row, padded with spaces.
-    fn rows_of_text(&mut self, shape: &[usize], budget: Budget) -> Result<Labels> {
+    fn rows_of_text(&mut self, shape: &[usize], budget: Budget) -> Result<Texts> {
         let &[height, width] = shape else { return Err(damaged()) };
         budget.check(height, width.saturating_mul(4))?;
         let (element, bytes) = self.data(4 * height * width)?;
@@ -229,29 +229,33 @@ impl Elements<'_> {
             return Err(damaged());
         }
         let row = |row| chars.iter().skip(row).step_by(height).collect::<String>();
-        Labels::new((0..height).map(|index| row(index).trim_end_matches('\0').trim().to_owned()))
+        Ok((0..height).map(|index| row(index).trim_end_matches('\0').trim().to_owned()).collect())
     }
 
     /// A cell array that holds a string or a number in each cell.
-    fn cells(&mut self, count: usize, budget: Budget) -> Result<Labels> {
+    fn cells(&mut self, count: usize, budget: Budget) -> Result<Texts> {
         budget.check(count, 1)?;
-        let mut labels = LabelsBuilder::default();
+        let mut labels = Texts::default();
         for _ in 0..count {
             if self.long_tag()?.1 == 0 {
-                labels.push("")?;
+                labels.push("");
+                continue;
             }
             let Header { shape, class, .. } = self.header()?;
-            let label = if class == CHAR && is_vector(&shape) {
+            let label = if product(&shape) == 0 && (class == CHAR || NUMERIC.contains(&class)) {
+                self.data(0).map(|_| String::new())?
+            } else if class == CHAR && is_vector(&shape) {
                 let (element, bytes) = self.data(MAX_LABEL_BYTES)?;
                 element.text(&bytes)?
             } else if NUMERIC.contains(&class) && product(&shape) == 1 {
                 let (element, bytes) = self.data(1)?;
-                element.label(bytes.get(..element.size).ok_or_else(damaged)?)?
+                element.cell(bytes.get(..element.size).ok_or_else(damaged)?)
             } else {
                 bail!(Unsupported, "a cell holds neither text nor one number");
             };
-            labels.push(&label)?;
+            labels.push(&label);
+            budget.check_held(labels.bytes())?;
         }
-        Ok(labels.finish())
+        Ok(labels)
     }
 }

@@ -11,10 +11,10 @@ mod value;
 
 use crate::error::Result;
 use crate::input::{Content, Format};
-use crate::labels::Labels;
 use crate::limits::Budget;
-use crate::options::ReadOptions;
+use crate::options::{Has, ReadOptions};
 use crate::source::Opened;
+use crate::texts::Texts;
 use value::{Archive, Value};
 
 enum Arrays {
@@ -40,7 +40,7 @@ pub(crate) fn open(
     let matlab = content.format == Format::Mat;
     let chosen = match arrays(content, options.budget())? {
         Arrays::Single(value) => {
-            options.allow_only(&["--label", "--ignore"], "a single array")?;
+            options.allow_only(&[Has::Columns], "a single array")?;
             choose::Chosen { samples: value.into_samples()?, labels: None }
         }
         Arrays::Named(mut archive) => choose::samples_and_labels(&mut *archive, options)?,
@@ -48,7 +48,7 @@ pub(crate) fn open(
     samples::open(chosen, matlab, options, label_count)
 }
 
-pub(crate) fn read_labels(content: Content, budget: Budget) -> Result<Labels> {
+pub(crate) fn read_labels(content: Content, budget: Budget) -> Result<Texts> {
     match arrays(content, budget)? {
         Arrays::Single(value) => value.into_labels(budget),
         Arrays::Named(mut archive) => choose::labels_alone(&mut *archive, budget),

@@ -4,9 +4,9 @@ use super::element::{Element, Family};
 use super::value::{Array, Data, Value, expect_end, is_vector};
 use crate::error::{Result, bail, error, quoted};
 use crate::input::Stream;
-use crate::labels::{Labels, LabelsBuilder};
 use crate::limits::{Budget, MAX_LABEL_BYTES, product, shape_text};
 use crate::memory::read_bytes;
+use crate::texts::Texts;
 use std::io::{BufReader, Read};
 
 pub(super) struct Header {
@@ -103,18 +103,19 @@ pub(super) fn texts(
     length: usize,
     unit: Element,
     budget: Budget,
-) -> Result<Labels> {
+) -> Result<Texts> {
     if !is_vector(shape) {
         bail!(Malformed, "this {} array holds text, not numbers", shape_text(shape));
     }
     budget.check(product(shape), 1)?;
     budget.check_text(product(shape).saturating_mul(length * unit.size))?;
     let (mut stream, mut bytes) = (BufReader::new(stream), vec![0; length * unit.size]);
-    let mut labels = LabelsBuilder::default();
+    let mut labels = Texts::default();
     for _ in 0..product(shape) {
         stream.read_exact(&mut bytes)?;
-        labels.push(&unit.text(&bytes)?)?;
+        labels.push(&unit.text(&bytes)?);
+        budget.check_held(labels.bytes())?;
     }
     expect_end(&mut stream)?;
-    Ok(labels.finish())
+    Ok(labels)
 }

@@ -3,14 +3,16 @@
 use super::choose::Chosen;
 use super::element::Element;
 use super::value::{Data, expect_end};
-use crate::columns::{Columns, Target};
-use crate::error::{Result, bail};
-use crate::labels::Labels;
-use crate::layout::Layout;
+use crate::batch::{Batch, LABELS};
+use crate::columns::Columns;
+use crate::error::{Result, bail, error};
 use crate::limits::{check_width, product, shape_text};
 use crate::memory::{grow, read_bytes};
 use crate::options::{LabelUse, ReadOptions};
-use crate::source::{Batch, Opened, Source};
+use crate::plan::Plan;
+use crate::report::{Report, Usage};
+use crate::source::{Opened, Source};
+use crate::texts::Texts;
 use kdict_data::{ImageShape, PixelOrder};
 
 pub(super) fn open(
@@ -20,7 +22,7 @@ pub(super) fn open(
     label_count: Option<usize>,
 ) -> Result<Opened> {
     let Chosen { samples: array, labels } = chosen;
-    let label_count = labels.as_ref().map(|(_, labels)| labels.ids().len()).or(label_count);
+    let label_count = labels.as_ref().map(|(_, labels)| labels.len()).or(label_count);
     let last = samples_are_last(&array.shape, matlab, label_count, options);
     let (count, mut sides) = match (&array.shape[..], last) {
         ([sides @ .., count], true) | ([count, sides @ ..], false) => (*count, sides.to_vec()),
@@ -39,7 +41,11 @@ pub(super) fn open(
         );
     }
 
-    let (mut targets, mut layout) = assign(width, labels.is_some(), options)?;
+    let mut plan = assign(width, labels.is_some(), options)?;
+    let mut slots: Vec<_> = (plan.report.columns.iter().zip(&plan.sides))
+        .map(|(column, &side)| Slot { column: column.number - 1, usage: column.usage, side })
+        .collect();
+    let layout = &mut plan.layout;
     sides.retain(|&side| side != 1);
     if options.layout.is_none() {
         layout.samples_last = last;
@@ -59,25 +65,27 @@ pub(super) fn open(
         if !array.fortran {
             sides.reverse();
         }
-        targets = (0..width).map(|stored| targets[transposed(stored, &sides)]).collect();
+        slots = (0..width).map(|stored| slots[transposed(stored, &sides)]).collect();
     }
 
     let (element, contiguous) = (array.element, array.fortran == last || width == 1);
     let data =
         if contiguous { array.data } else { Data::Loaded(array.into_bytes(options.budget())?) };
     let source = Samples {
-        in_order: targets.iter().zip(0..).all(|(&target, i)| target == Target::Feature(i)),
+        in_order: slots
+            .iter()
+            .zip(0..)
+            .all(|(slot, i)| slot.usage == Usage::Feature(i) && slot.side.is_none()),
         labels: labels.map(|(_, labels)| labels).filter(|_| options.wants_own_labels()),
-        keeps_label_column: options.wants_own_labels(),
         features: layout.features,
         next: 0,
         data,
         element,
         contiguous,
         count,
-        targets,
+        slots,
     };
-    Ok((Box::new(source), layout))
+    Ok((Box::new(source), plan))
 }
 
 /// Samples are rows, or the last axis of a MATLAB stack of images, unless only the other end
@@ -105,12 +113,12 @@ fn samples_are_last(
     decisive.map_or(shape.len() > 2 || as_before, |(_, last)| last)
 }
 
-fn assign(width: usize, has_labels: bool, options: &ReadOptions) -> Result<(Vec<Target>, Layout)> {
-    let columns = Columns { count: width, names: None, y_is_coordinate: false };
+fn assign(width: usize, has_labels: bool, options: &ReadOptions) -> Result<Plan> {
+    let columns = Columns { count: width, ..Columns::default() };
     if has_labels {
-        columns.assign(&ReadOptions { label: None, labels: LabelUse::Unused, ..options.clone() })
+        columns.plan(&ReadOptions { label: None, labels: LabelUse::Unused, ..options.clone() })
     } else {
-        columns.assign(options)
+        columns.plan(options)
     }
 }
 
@@ -124,6 +132,13 @@ fn transposed(mut index: usize, sides: &[usize]) -> usize {
     })
 }
 
+#[derive(Clone, Copy)]
+struct Slot {
+    column: usize,
+    usage: Usage,
+    side: Option<usize>,
+}
+
 struct Samples {
     data: Data,
     element: Element,
@@ -132,18 +147,17 @@ struct Samples {
     count: usize,
     next: usize,
     /// Where each stored value of a sample goes.
-    targets: Vec<Target>,
+    slots: Vec<Slot>,
     in_order: bool,
     features: usize,
-    labels: Option<Labels>,
-    keeps_label_column: bool,
+    labels: Option<Texts>,
 }
 
 impl Samples {
     /// The stored bytes of the next `count` samples, one sample after another.
     fn gather(&mut self, count: usize) -> Result<Vec<u8>> {
         let size = self.element.size;
-        let stride = self.targets.len() * size;
+        let stride = self.slots.len() * size;
         Ok(match &mut self.data {
             Data::Unread(stream) => {
                 let bytes = read_bytes(stream, count * stride)?;
@@ -170,7 +184,7 @@ impl Samples {
 }
 
 impl Source for Samples {
-    fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize> {
+    fn append(&mut self, count: usize, batch: &mut Batch, _: &mut Report) -> Result<usize> {
         let count = count.min(self.count - self.next);
         let (bytes, size) = (self.gather(count)?, self.element.size);
         let values = grow(&mut batch.values, count * self.features)?;
@@ -178,28 +192,30 @@ impl Source for Samples {
             self.element.decode(&bytes, values);
         } else {
             let samples = values.chunks_exact_mut(self.features);
-            for (sample, stored) in samples.zip(bytes.chunks_exact(self.targets.len() * size)) {
-                for (target, value) in self.targets.iter().zip(stored.chunks_exact(size)) {
-                    match *target {
-                        Target::Feature(feature) => sample[feature] = self.element.value(value),
-                        Target::Label if self.keeps_label_column => {
-                            batch.labels.push(&self.element.label(value)?)?
-                        }
-                        Target::Label | Target::Skip => {}
+            for (sample, stored) in samples.zip(bytes.chunks_exact(self.slots.len() * size)) {
+                for (slot, value) in self.slots.iter().zip(stored.chunks_exact(size)) {
+                    if let Usage::Feature(feature) = slot.usage {
+                        sample[feature] = self.element.value(value);
+                    }
+                    if let Some(side) = slot.side {
+                        batch.sides.at(side).push(&self.element.cell(value));
                     }
                 }
             }
         }
-        if let Some(at) = values.iter().position(|value| !value.is_finite()) {
-            let (sample, feature) = (self.next + at / self.features + 1, at % self.features + 1);
-            bail!(
-                Malformed,
-                "sample {sample}, feature {feature}: {} is not a finite number",
-                values[at]
-            );
+        for (at, value) in values.iter().enumerate().filter(|(_, value)| !value.is_finite()) {
+            let feature = at % self.features;
+            if value.is_infinite() {
+                let slot = self.slots.iter().find(|slot| slot.usage == Usage::Feature(feature));
+                let error = error!(Malformed, "{value} is not a finite number");
+                let error = error.at_sample(self.next + at / self.features + 1);
+                return Err(error.at_column(slot.map_or(feature, |slot| slot.column), None));
+            }
+            batch.texts.at(feature).push("");
         }
         if let Some(labels) = &self.labels {
-            batch.labels.extend(labels, self.next..self.next + count)?;
+            (self.next..self.next + count)
+                .for_each(|row| batch.sides.at(LABELS).push(labels.cell(row)));
         }
         self.next += count;
         Ok(count)

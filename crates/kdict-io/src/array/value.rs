@@ -3,9 +3,9 @@
 use super::element::Element;
 use crate::error::{Result, bail};
 use crate::input::Stream;
-use crate::labels::{Labels, LabelsBuilder};
 use crate::limits::{Budget, product, shape_text};
 use crate::memory::read_bytes;
+use crate::texts::Texts;
 use std::io::Read;
 
 /// An array of numbers whose header has been read.
@@ -60,7 +60,7 @@ pub(super) fn is_vector(shape: &[usize]) -> bool {
 /// The content of a file or a variable.
 pub(super) enum Value {
     Numbers(Array),
-    Texts(Labels),
+    Texts(Texts),
 }
 
 impl Value {
@@ -71,7 +71,7 @@ impl Value {
         }
     }
 
-    pub fn into_labels(self, budget: Budget) -> Result<Labels> {
+    pub fn into_labels(self, budget: Budget) -> Result<Texts> {
         let array = match self {
             Self::Texts(labels) => return Ok(labels),
             Self::Numbers(array) => array,
@@ -84,11 +84,11 @@ impl Value {
             );
         }
         budget.check(product(&array.shape), 1)?;
-        let (element, mut labels) = (array.element, LabelsBuilder::default());
+        let (element, mut labels) = (array.element, Texts::default());
         for bytes in array.into_bytes(budget)?.chunks_exact(element.size) {
-            labels.push(&element.label(bytes)?)?;
+            labels.push(&element.cell(bytes));
         }
-        Ok(labels.finish())
+        Ok(labels)
     }
 }
 

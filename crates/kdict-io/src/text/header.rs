@@ -1,288 +1,337 @@
 //! Finds where a table starts: its title rows, its header and its first sample.
 //!
-//! A wrong guess that drops a sample would be silent, and one that keeps a title is not.
-//! So a row in doubt counts as data, and the parser reports what is wrong with it.
+//! A wrong guess that drops a sample would be silent, so a row in doubt is an error.
 
-use super::cells::{Separator, any_number, is_missing, is_number};
+use super::body::{Body, Row, window};
+use super::cells::Separator;
 use super::lines::Line;
-use crate::columns::{LABEL_NAMES, folded};
+use crate::columns::{Fallback, LABEL_NAMES, folded};
 use crate::error::{Result, bail, error};
-use crate::labels::is_digits;
-use crate::limits::check_width;
 use crate::options::ReadOptions;
-use std::{borrow::Cow, collections::HashSet};
+use foldhash::{HashMap, HashSet};
+use kdict_data::{ColumnKind, Look, any_number, is_digits};
 
-/// What the opening rows tell about a table.
-pub(super) struct Shape {
-    pub separator: Separator,
-    /// A name for every column, empty where the header has none.
-    pub names: Option<Vec<String>>,
-    /// Whether each column counts, being neither a row index nor empty and unnamed.
-    pub real: Vec<bool>,
-    /// Whether each column holds mostly numbers.
-    pub numeric: Vec<bool>,
-    /// The line that the samples start on or after.
+/// This many numbers rise or fall together by a chance of 1 in 240 million.
+const STEADY_NAMES: usize = 12;
+/// With fewer rows below, nothing can be said of how the first differs from them.
+const FEWEST_BELOW: usize = 4;
+/// In a column of categories, at most one cell in this many is the only one of its kind.
+const RARELY: usize = 20;
+
+/// Where a table's samples and their names are.
+pub(super) struct Start {
+    /// The header's line, and a name for every column, empty where it has none.
+    pub header: Option<(usize, Vec<String>)>,
     pub first_line: usize,
-    pub y_is_coordinate: bool,
+    pub width: usize,
+    /// The columns of a row index, and other unnamed ones at the left edge.
+    pub margins: Vec<usize>,
+    pub fallback: Fallback,
 }
 
-struct Row<'a> {
-    cells: Vec<Cow<'a, str>>,
-    number: usize,
-    comment: bool,
-    starts_quoted: bool,
-}
-
-impl Row<'_> {
-    fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", |cell| cell)
-    }
-
-    /// The width without trailing empty cells.
-    fn extent(&self) -> usize {
-        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
-    }
-
-    fn filled(&self) -> usize {
-        self.cells.iter().filter(|cell| !cell.is_empty()).count()
-    }
-
-    fn numbers(&self) -> impl Iterator<Item = f64> {
-        self.cells.iter().filter_map(|cell| any_number(cell))
-    }
-
-    fn ascends(&self) -> bool {
-        self.numbers().is_sorted_by(|a, b| a < b)
-    }
-}
-
-pub(super) fn detect(opening: &[Line], options: &ReadOptions) -> Result<Shape> {
-    let content: Vec<_> = opening.iter().copied().filter(|line| !line.is_comment()).collect();
-    let separator = Separator::detect(&content);
-    let mut rows = Vec::new();
-    for line in opening {
-        let text = if line.is_comment() { &line.text[1..] } else { line.text };
-        let cells: Vec<_> = separator.split(text).collect();
-        check_width(cells.len().saturating_sub(1))?;
-        rows.push(Row {
-            cells,
-            number: line.number,
-            comment: line.is_comment(),
-            starts_quoted: text.starts_with('"'),
-        });
-    }
-    let (comments, rows): (Vec<_>, Vec<_>) = rows.into_iter().partition(|row| row.comment);
-    let table = Opening::new(&rows, separator, options);
-    let (header, start) = table.header()?;
-    let body = &rows[start..];
-    // NumPy writes its header as a comment.
-    let header = header.or_else(|| {
-        let above =
-            comments.iter().rfind(|row| body.first().is_some_and(|b| row.number < b.number));
-        above
-            .filter(|row| options.header != Some(false) && row.filled() == table.width)
-            .filter(|row| row.numbers().next().is_none())
-    });
-    let names = header.map(|header| table.names(header, body)).transpose()?;
-    let width = names.as_ref().map_or(table.width, Vec::len);
-    let real = |column: usize| match names.as_ref().map(|names| names[column].as_str()) {
-        Some(name) if name.starts_with("Unnamed: 0") => false,
-        // Text that repeats is labels, not an index.
-        Some("") if column == 0 => repeats(
-            body.iter().map(|row| row.cell(0)).filter(|cell| !cell.is_empty() && !is_number(cell)),
-        ),
-        Some("") => body.iter().any(|row| !row.cell(column).is_empty()),
-        Some(_) => true,
-        None => {
-            column > 0 || width == 1 || body.len() < 3 || body.iter().any(|r| !r.cell(0).is_empty())
-        }
+pub(super) fn detect(lines: &[Line], body: &Body, options: &ReadOptions) -> Result<Start> {
+    let rows = window(lines.iter().copied().filter(|line| !body.is_comment(line)));
+    let rows: Vec<_> = rows.into_iter().map(|line| Row::new(line, body.separator)).collect();
+    let table = Opening { rows: &rows, body, options };
+    let header = match options.header {
+        Some(false) => None,
+        _ if body.has_values() => table.header_above_values()?,
+        _ => table.header_above_texts()?,
     };
-    let called = |name| names.as_ref()?.iter().position(|other| other.eq_ignore_ascii_case(name));
-    let y_is_coordinate = called("y").is_some_and(|y| {
-        let values: Option<Vec<_>> = body.iter().map(|row| any_number(row.cell(y))).collect();
+    let start = header
+        .map_or_else(|| rows.iter().take_while(|row| table.is_title(row)).count(), |at| at + 1);
+    let samples = &rows[start..];
+    let Some(first_line) = samples.first().map(|row| row.line.number) else {
+        let line = rows.last().map_or(0, |row| row.line.number);
+        bail!(Malformed, "there are no samples: found no row of them below line {line}");
+    };
+    let commented = header.is_none().then(|| table.commented_header(lines, first_line)).flatten();
+    let header = header.map(|at| &rows[at]).or(commented.as_ref()).map(|row| {
+        let mut names: Vec<_> = row.cells.iter().map(|cell| cell.to_string()).collect();
+        if table.lacks_row_names(row, samples) {
+            names.insert(0, String::new());
+        }
+        // A mismatch with the rows is left to the parser, which names the first that differs.
+        names.truncate(row.extent().max(body.width));
+        (row.line.number, names)
+    });
+    let names = header.as_ref().map(|(_, names)| &names[..]);
+    // In a later file with no header, an empty column may be a feature whose cells are all missing.
+    let needed = options.layout.as_ref().map_or(0, |layout| layout.features);
+    let width = names.map_or(body.width.max(needed.min(body.cells)), <[_]>::len);
+    let margins = margins(names, samples, width, needed);
+    Ok(Start { fallback: fallback(names, samples), header, first_line, width, margins })
+}
+
+/// A row index has no name, or pandas' `Unnamed: 0`. Unnamed text that repeats is data.
+fn margins(names: Option<&[String]>, samples: &[Row], width: usize, needed: usize) -> Vec<usize> {
+    let cells = |column| samples.iter().map(move |row| row.cell(column));
+    let Some(names) = names else {
+        let is_blank = |&column: &usize| samples.len() > 2 && cells(column).all(str::is_empty);
+        return (0..width.saturating_sub(needed.max(1))).take_while(is_blank).collect();
+    };
+    let unnamed = |name: &str| name.is_empty() || name.starts_with("Unnamed: ");
+    let leading = names.iter().take_while(|name| unnamed(name)).count();
+    let is_index = |&column: &usize| {
+        let texts = cells(column).filter(|cell| Look::of(cell) == Look::Text);
+        names[column].starts_with("Unnamed: 0") || (column < leading && !repeats(texts))
+    };
+    (0..width).filter(is_index).collect()
+}
+
+/// A column called `y` is a coordinate if it has fractions, or there is also an `x`.
+fn fallback(names: Option<&[String]>, samples: &[Row]) -> Fallback {
+    let called = |name| names?.iter().position(|other| folded(other) == name);
+    let is_coordinate = called("y").is_some_and(|y| {
+        let cells =
+            samples.iter().map(|row| row.cell(y)).filter(|cell| Look::of(cell) != Look::Missing);
+        let values: Option<Vec<_>> = cells.map(any_number).collect();
         values.is_some_and(|v| called("x").is_some() || v.iter().any(|value| value.fract() != 0.0))
     });
-    Ok(Shape {
-        separator,
-        real: (0..width).map(real).collect(),
-        numeric: table.numeric,
-        first_line: body
-            .first()
-            .map_or(rows.last().map_or(0, |row| row.number + 1), |row| row.number),
-        y_is_coordinate,
-        names,
-    })
+    if is_coordinate { Fallback::YIfRequired } else { Fallback::Y }
 }
 
 struct Opening<'a> {
     rows: &'a [Row<'a>],
-    separator: Separator,
+    body: &'a Body,
     options: &'a ReadOptions,
-    /// The usual number of cells in a row of samples.
-    cells: usize,
-    /// The same, less the columns at the end that are always empty.
-    width: usize,
-    numeric: Vec<bool>,
 }
 
 impl<'a> Opening<'a> {
-    fn new(rows: &'a [Row<'a>], separator: Separator, options: &'a ReadOptions) -> Self {
-        let mut body: Vec<_> = rows.iter().filter(|row| row.numbers().next().is_some()).collect();
-        if body.is_empty() {
-            body.extend(rows.last());
-        }
-        let weight = |cells| body.iter().filter(|row| row.cells.len() == cells).count();
-        let solid = |row: &Row| 2 * row.numbers().count() > row.filled();
-        let usual = body.iter().rev().max_by_key(|row| (weight(row.cells.len()), solid(row)));
-        let cells = usual.map_or(0, |row| row.cells.len());
-        body.retain(|row| row.cells.len() == cells);
-        let width = body.iter().map(|row| row.extent()).max().unwrap_or(0);
-        let later = &body[body.len() / 2..];
-        let numeric =
-            |c| 2 * later.iter().filter(|row| is_number(row.cell(c))).count() >= later.len();
-        Self { rows, separator, options, cells, width, numeric: (0..width).map(numeric).collect() }
-    }
-
-    /// The header, and the index of the first row of samples.
-    fn header(&self) -> Result<(Option<&'a Row<'a>>, usize)> {
+    /// The header has text where the samples have numbers or dates. Of several such rows, it is the
+    /// one that names a label column or has the most names.
+    fn header_above_values(&self) -> Result<Option<usize>> {
         let rows = self.rows;
-        let first = rows.iter().position(|row| self.is_sample(row)).unwrap_or(rows.len());
-        let score = |&index: &usize| {
-            let distinct: HashSet<_> = rows[index].cells.iter().filter(|c| !c.is_empty()).collect();
-            (self.has_known_name(index), self.fits(&rows[index]), distinct.len())
+        let first = rows.iter().position(|row| self.is_plain_sample(row)).unwrap_or(rows.len());
+        let score = |&at: &usize| {
+            let distinct: HashSet<_> =
+                rows[at].cells.iter().filter(|cell| !cell.is_empty()).collect();
+            (self.fits(&rows[at]), self.has_known_name(at), distinct.len())
         };
-        let named =
-            (0..first).rev().filter(|&index| self.may_be_header(&rows[index])).max_by_key(score);
-        let header = match (self.options.header, named) {
-            (Some(false), _) => None,
-            (_, Some(index)) if self.has_known_name(index) => Some(index),
-            _ if first < rows.len() && self.has_numbers_as_names(first, named.is_some())? => {
-                Some(first)
-            }
-            (Some(true), None) if first < rows.len() => Some(first),
-            (_, named) => named,
+        let named = (0..first).rev().filter(|&at| self.may_be_header(at)).max_by_key(score);
+        if named.is_some_and(|at| {
+            self.fits(&rows[at])
+                || at + 1 == first && self.lacks_row_names(&rows[at], &rows[first..])
+        }) {
+            return Ok(named);
+        }
+        let Some(top) = rows.iter().position(|row| !self.is_title(row) && self.fits(row)) else {
+            return Ok(named);
         };
-        let is_title = |row: &Row| {
-            let lone = row.extent() == 1 && self.width > 1;
-            2 * row.numbers().count() <= row.filled() && (lone || row.cells.len() != self.cells)
-        };
-        Ok(match header {
-            Some(index) => (Some(&rows[index]), index + 1),
-            None => (None, rows[..first].iter().take_while(|row| is_title(row)).count()),
-        })
+        let forced = self.options.header == Some(true) && named.is_none();
+        Ok(if forced || self.has_numbers_as_names(top)? { Some(top) } else { named })
     }
 
-    fn is_sample(&self, row: &Row) -> bool {
-        // Numbers that are separated in some other way than the rest are no title.
-        if row
-            .cells
-            .iter()
-            .flat_map(|cell| cell.split([' ', '\t', ';', ',', '|']))
-            .filter(|word| !word.is_empty())
-            .all(is_number)
-        {
-            return true;
+    /// In a table of text alone, a sample's cells come again below it, and a header's do not.
+    fn header_above_texts(&self) -> Result<Option<usize>> {
+        let mut full = (0..self.rows.len()).filter(|&at| self.is_well_filled(&self.rows[at]));
+        let Some(top) = full.clone().find(|&at| self.fits(&self.rows[at])) else { return Ok(None) };
+        let named = full.find(|&at| {
+            at <= top + FEWEST_BELOW && (self.has_known_name(at) || self.has_model_names(at))
+        });
+        let (row, below) = (&self.rows[top], &self.rows[top + 1..]);
+        let recurring = self.recurring(top);
+        let is_closed = |column: usize| {
+            let mut counts = HashMap::<_, usize>::default();
+            below.iter().for_each(|row| *counts.entry(row.cell(column)).or_default() += 1);
+            below.len() >= FEWEST_BELOW
+                && RARELY * counts.values().filter(|&&n| n == 1).count() <= below.len()
+        };
+        match named {
+            Some(_) => Ok(named),
+            None if self.options.header == Some(true) => Ok(Some(top)),
+            None if 2 * recurring >= row.filled() => Ok(None),
+            None if recurring == 0 && (below.is_empty() || (0..self.body.width).any(is_closed)) => {
+                Ok(Some(top))
+            }
+            None => self.in_doubt(row).map(|_| None),
         }
-        let cells = || (0..self.width).filter(|&c| self.numeric[c]).map(|c| row.cell(c));
-        let numbers = cells().filter(|cell| is_number(cell)).count();
-        let texts = cells().filter(|cell| !is_number(cell) && !is_missing(cell)).count();
-        // A line such as `Rows,150` above the table has a number too, but is short.
-        let full = row.cells.len() >= self.width && 2 * row.filled() > self.width;
-        if full && row.extent() <= self.cells {
-            let note = self.width > 2 && row.filled() == 2 && texts == 1;
-            numbers >= texts && cells().next().is_some() && !note
-        } else {
-            2 * row.numbers().count() > row.filled()
-        }
+    }
+
+    /// NumPy writes its header as a comment, and a first name such as `# of rooms` makes one.
+    fn commented_header(&self, lines: &[Line<'a>], first_line: usize) -> Option<Row<'a>> {
+        let above = lines.iter().take_while(|line| line.number < first_line);
+        let line = *above.filter(|line| line.text.starts_with('#')).last()?;
+        let spaced = self.body.separator == Separator::Spaces;
+        let row =
+            Row::new(Line { text: &line.text[usize::from(spaced)..], ..line }, self.body.separator);
+        let is_header =
+            self.fits(&row) && row.filled() == row.extent() && row.count(Look::Number) == 0;
+        (is_header && self.options.header != Some(false)).then_some(row)
     }
 
     fn fits(&self, row: &Row) -> bool {
-        (self.width..=self.cells).contains(&row.extent())
+        row.cells.len() >= self.body.width && row.extent() <= self.body.cells
     }
 
-    fn may_be_header(&self, row: &Row) -> bool {
-        let unnamed_index = usize::from(row.cell(0).is_empty());
-        let well_filled = 2 * (row.filled() + unnamed_index) > self.width;
+    fn is_well_filled(&self, row: &Row) -> bool {
+        2 * (row.filled() + usize::from(row.cell(0).is_empty())) > self.body.width
+    }
+
+    /// Export details such as `Rows,150,,` have a number too, but only two cells.
+    fn is_plain_sample(&self, row: &Row) -> bool {
+        let (like, unlike) = self.body.agreement(row);
+        let is_detail =
+            self.body.width > 2 && row.filled() <= 2 && Look::of(row.cell(0)) == Look::Text;
+        self.fits(row) && self.is_well_filled(row) && like > unlike && !is_detail
+    }
+
+    /// Whether a row above a table with no header is no sample, not even a damaged one.
+    fn is_title(&self, row: &Row) -> bool {
+        let mut words =
+            row.line.text.split([' ', '\t', ';', ',', '|']).filter(|word| !word.is_empty());
+        let numbers = row.count(Look::Number);
+        let is_prose = match self.body.separator {
+            Separator::Spaces => 2 * numbers <= row.filled(),
+            Separator::Byte(_) => numbers == 0 || (row.filled() == 2 && numbers == 1),
+        };
+        let is_lone =
+            row.extent() == 1 && self.body.width > 1 && Look::of(row.cell(0)) == Look::Text;
+        is_prose && (is_lone || !self.fits(row)) && !words.all(|word| any_number(word).is_some())
+    }
+
+    fn may_be_header(&self, at: usize) -> bool {
+        let row = &self.rows[at];
+        let (like, unlike) = self.body.agreement(row);
+        // One stray does not make a header of a row whose other cells are categories.
+        let is_named = unlike > like && (unlike > 1 || self.recurring(at) < 2);
         // Any title has several words, so among spaces only the width tells a header.
-        let near = self.separator != Separator::Spaces && row.filled() > 1;
-        let below = self.rows.iter().filter(|other| other.number > row.number);
-        (well_filled && (near || self.fits(row)))
-            || (row.extent() + 1 == self.width && has_row_names(below))
+        let near = self.body.separator != Separator::Spaces && row.filled() > 1;
+        let is_short = row.count(Look::Text) == row.cells.len()
+            && self.lacks_row_names(row, &self.rows[at + 1..]);
+        is_short || (is_named && self.is_well_filled(row) && (near || self.fits(row)))
     }
 
-    /// Whether a cell is a label column's name, and is not a label itself.
-    fn has_known_name(&self, index: usize) -> bool {
-        let given = self.options.label.iter().map(String::as_str);
+    /// R writes row names with no cell in the header. They are distinct, and no fractions.
+    fn lacks_row_names(&self, header: &Row, samples: &[Row]) -> bool {
+        let names = || samples.iter().map(|row| row.cell(0));
+        header.cells.len() + 1 == self.body.width
+            && (header.cells.len() > 1 || header.line.text.starts_with('"'))
+            && samples.first().is_some_and(|first| first.line.number == header.line.number + 1)
+            && names().all(|name| is_digits(name) || Look::of(name) != Look::Number)
+            && !repeats(names())
+    }
+
+    /// How many of a row's texts come again in their columns, or are a model's categories.
+    fn recurring(&self, at: usize) -> usize {
+        let kinds = self.options.layout.iter().flat_map(|layout| layout.schema.kinds());
+        let is_category = |cell: &str| {
+            kinds
+                .clone()
+                .any(|kind| matches!(kind, ColumnKind::Category(known) if known.value(cell) >= 0.0))
+        };
+        let cells =
+            self.rows[at].cells.iter().enumerate().filter(|(_, cell)| Look::of(cell) == Look::Text);
+        cells
+            .filter(|(column, cell)| {
+                self.rows[at + 1..].iter().any(|row| row.cell(*column) == **cell)
+                    || is_category(cell)
+            })
+            .count()
+    }
+
+    /// Whether a cell is a label column's name or one that an option gives, and is not a label.
+    fn has_known_name(&self, at: usize) -> bool {
         let remembered = self.options.layout.iter().filter_map(|layout| layout.label_name());
-        let mut known: Vec<_> = given.chain(remembered).chain(LABEL_NAMES).map(folded).collect();
-        known
-            .retain(|name| !is_number(name) && !["first", "last", "none"].contains(&name.as_str()));
-        self.rows[index].cells.iter().enumerate().any(|(column, cell)| {
-            let below = self.rows[index + 1..].iter().map(|row| row.cell(column));
-            !is_number(cell) && known.contains(&folded(cell)) && !is_among(cell, below)
+        let known = self.options.named_columns().chain(remembered).chain(LABEL_NAMES);
+        let known: Vec<_> = known
+            .filter(|name| !["first", "last", "none", "all"].contains(name))
+            .map(folded)
+            .collect();
+        self.rows[at].cells.iter().enumerate().any(|(column, cell)| {
+            let below = self.rows[at + 1..].iter().map(|row| row.cell(column));
+            Look::of(cell) == Look::Text && known.contains(&folded(cell)) && !is_among(cell, below)
         })
     }
 
-    /// Whether a row of numbers is a header: pandas' `0,1,2`, or wavelengths.
-    fn has_numbers_as_names(&self, index: usize, has_rival: bool) -> Result<bool> {
-        let (row, below) = (&self.rows[index], &self.rows[index + 1..]);
-        let count = row.numbers().count();
-        if !self.fits(row) || count == 0 || (has_rival && self.fits(&self.rows[index - 1])) {
+    /// Whether a row has the name of each of a model's features. Numbers must be in their order.
+    fn has_model_names(&self, at: usize) -> bool {
+        let cells = &self.rows[at].cells;
+        let (mut ordered, all) =
+            (cells.iter(), cells.iter().map(|cell| folded(cell)).collect::<HashSet<_>>());
+        let wanted = self.options.layout.as_ref().and_then(|layout| layout.feature_names());
+        wanted.is_some_and(|wanted| {
+            wanted.into_iter().all(|name| match Look::of(name) {
+                Look::Number => ordered.any(|cell| cell == name),
+                _ => all.contains(&folded(name)),
+            })
+        })
+    }
+
+    /// Whether a row of numbers is a header, such as pandas' `0,1,2`, wavelengths or years.
+    fn has_numbers_as_names(&self, at: usize) -> Result<bool> {
+        let (row, below) = (&self.rows[at], &self.rows[at + 1..]);
+        let numbers =
+            |row: &Row| row.cells.iter().filter_map(|cell| any_number(cell)).collect::<Vec<_>>();
+        let is_steady =
+            |values: &[f64]| values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b);
+        let values = numbers(row);
+        if values.is_empty() || below.is_empty() {
             return Ok(false);
         }
-        let named = self.has_known_name(index);
-        if named && row.ascends() {
-            return Ok(true);
-        }
-        let digits = row.cells.iter().filter(|cell| is_digits(cell)).count() == count;
-        let counts = digits && row.numbers().zip(0..).all(|(value, i)| value == f64::from(i));
-        let fractions = below.len() >= 4
-            && below.iter().all(|r| r.cells.iter().any(|c| is_number(c) && c.contains(['.', ','])));
-        let alone = !below.is_empty() && !below.iter().any(Row::ascends);
-        if (counts && (row.cell(0).is_empty() || (count >= 2 && fractions)))
-            || (count >= 12 && row.ascends() && alone)
+        let counts_from = |values: &[f64], first: f64| {
+            values.iter().zip(0..).all(|(&v, i)| v == first + f64::from(i))
+        };
+        let digits = row.cells.iter().filter(|cell| is_digits(cell)).count() == values.len();
+        let counts = digits && counts_from(&values, 0.0);
+        let has_fractions = |row: &Row| {
+            row.cells.iter().any(|c| c.contains(['.', ',']) && Look::of(c) == Look::Number)
+        };
+        let above_other_cells =
+            below.len() >= FEWEST_BELOW && values.len() > 1 && below.iter().all(has_fractions)
+                || self
+                    .body
+                    .looks
+                    .iter()
+                    .zip(&row.cells)
+                    .any(|(&look, cell)| look == Look::Text && is_digits(cell));
+        let (steady, named) = (is_steady(&values), self.has_known_name(at));
+        let alone = !below.iter().any(|row| is_steady(&numbers(row)));
+        if (steady && named)
+            || (values.len() > 1 && self.has_model_names(at))
+            || (counts && (above_other_cells || (row.cell(0).is_empty() && values.len() > 1)))
+            || (steady && alone && values.len() >= STEADY_NAMES)
         {
             return Ok(true);
         }
-        if (named || (counts && count >= 4 && alone)) && self.options.header.is_none() {
-            let doubt = error!(
-                Options,
-                "this row could be a header or a sample; say which with --header yes or --header no"
-            );
-            return Err(doubt.at_line(row.number));
+        let are_years = |values: &[f64]| {
+            values.len() > 1
+                && (1900.0..2100.0).contains(&values[0])
+                && counts_from(values, values[0])
+        };
+        let years = digits && are_years(&values) && !are_years(&numbers(&below[0]));
+        let stands_out = below.len() >= FEWEST_BELOW
+            && (counts || (steady && values.len() > 2 && is_far(row, below)));
+        if named || years || stands_out || (counts && alone && values.len() > 3) {
+            self.in_doubt(row)
+        } else {
+            Ok(false)
         }
-        Ok(false)
     }
 
-    fn names(&self, header: &Row, body: &[Row]) -> Result<Vec<String>> {
-        let mut names: Vec<_> = header.cells.iter().map(|cell| cell.to_string()).collect();
-        if body.is_empty() {
-            bail!(
-                Malformed,
-                "there are no samples: found no row of numbers below line {}",
-                header.number
-            );
-        }
-        if header.cells.len() + 1 == self.width && has_row_names(body.iter()) {
-            names.insert(0, String::new());
-        }
-        // A mismatch with the rows is left to the parser, which names the first that differs.
-        names.truncate(header.extent().max(self.width));
-        Ok(names)
+    fn in_doubt(&self, row: &Row) -> Result<bool> {
+        self.options.header.ok_or_else(|| {
+            error!(
+                Options,
+                "this row could be a header or a sample; say which with --header yes or --header no"
+            )
+            .at_line(row.line.number)
+        })
     }
 }
 
-/// Whether the rows start with names, which R writes with no cell in the header: quoted and
-/// distinct, or 1, 2, 3…
-fn has_row_names<'a>(rows: impl Iterator<Item = &'a Row<'a>>) -> bool {
-    let rows: Vec<_> = rows.collect();
-    let names = || rows.iter().map(|row| row.cell(0));
-    let quoted = rows.iter().all(|row| row.starts_quoted) && !repeats(names());
-    rows.len() > 1 && (quoted || names().zip(1..).all(|(name, i)| name.parse() == Ok(i)))
+/// Whether each of a row's numbers is further from those below it than they are from each other.
+fn is_far(row: &Row, below: &[Row]) -> bool {
+    row.cells.iter().enumerate().all(|(column, cell)| {
+        let values = below.iter().filter_map(|row| any_number(row.cell(column)));
+        let (low, high) =
+            values.fold((f64::INFINITY, f64::NEG_INFINITY), |(l, h), v| (l.min(v), h.max(v)));
+        any_number(cell).is_none_or(|value| (low - value).max(value - high) > high - low)
+    })
 }
 
 fn repeats<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     cells.any(|cell| !seen.insert(cell))
 }
 

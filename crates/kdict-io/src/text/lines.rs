@@ -1,19 +1,18 @@
-//! Cuts a stream into rows of text, a block at a time.
+//! Cuts a stream of UTF-8 into rows, a block at a time.
 
 use crate::error::{Error, Result, bail, error};
 use crate::input::Stream;
 use crate::limits::{MAX_BLANK_BYTES, MAX_LINE_BYTES};
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr2, memchr3};
-use rayon::prelude::*;
 use std::{io::Read, ops::Range};
 
 /// Bytes read at a time: enough to share among threads, and little enough to stay in cache.
 const BLOCK_BYTES: u64 = 2 << 20;
-/// Rows that are examined to learn a file's shape.
-const OPENING_ROWS: usize = 200;
+/// The rows that the opening should have past any that start with `#`, however wide they are.
+pub(super) const FEWEST_OPENING_ROWS: usize = 8;
+const MOST_OPENING_ROWS: usize = 1 << 20;
 
-/// A row that is not blank. Line breaks within quotes do not end it.
+/// A row that is not blank.
 #[derive(Clone, Copy)]
 pub(super) struct Line<'a> {
     pub text: &'a str,
@@ -24,14 +23,35 @@ pub(super) struct Line<'a> {
 }
 
 impl Line<'_> {
-    pub fn is_comment(&self) -> bool {
-        is_comment(self.text.as_bytes())
+    /// Whether it starts with `#` and a space, as a table's comments do.
+    pub fn is_hashed(&self) -> bool {
+        is_hashed(self.text.as_bytes())
+    }
+
+    /// Whether it has only spaces, separators and quotes.
+    #[inline]
+    pub fn is_bare(&self) -> bool {
+        self.text.bytes().all(is_filler)
     }
 }
 
-/// A comment starts with `#` and a space, so that `#1` and `#ff0000` can be labels.
-fn is_comment(row: &[u8]) -> bool {
+fn is_hashed(row: &[u8]) -> bool {
     matches!(row, [b'#'] | [b'#', b' ', ..])
+}
+
+/// Whether a line break within double quotes ends a row.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Quotes {
+    HoldLineBreaks,
+    AreText,
+}
+
+/// What to do with a row.
+pub(super) enum Step {
+    Take,
+    Pass,
+    /// Take a row with no text, and then ask about this one again.
+    InsertEmpty,
 }
 
 /// Whole rows, checked to be UTF-8.
@@ -43,159 +63,150 @@ struct Block {
 }
 
 impl Block {
-    fn view(&self) -> Rows<'_> {
-        Rows { text: &self.text, rows: &self.rows }
-    }
-
-    fn drop_comments(&mut self) {
-        self.rows.retain(|(range, _)| !is_comment(self.text[range.clone()].as_bytes()));
-    }
-}
-
-/// Consecutive rows of a block.
-#[derive(Clone, Copy)]
-pub(super) struct Rows<'a> {
-    text: &'a str,
-    rows: &'a [(Range<usize>, usize)],
-}
-
-impl<'a> Rows<'a> {
-    pub fn len(self) -> usize {
-        self.rows.len()
-    }
-
     #[inline]
-    pub fn iter(self) -> impl DoubleEndedIterator<Item = Line<'a>> {
-        self.rows.iter().map(move |(range, number)| Line {
-            text: &self.text[range.clone()],
-            padded: &self.text.as_bytes()[range.start..],
-            number: *number,
-        })
+    fn line(&self, index: usize) -> Line<'_> {
+        let (range, number) = self.rows[index].clone();
+        Line { padded: &self.text.as_bytes()[range.start..], text: &self.text[range], number }
     }
 
-    pub fn par_chunks(self, size: usize) -> impl IndexedParallelIterator<Item = Self> {
-        self.rows.par_chunks(size).map(move |rows| Self { rows, ..self })
+    fn lines(&self) -> impl Iterator<Item = Line<'_>> {
+        (0..self.rows.len()).map(|index| self.line(index))
     }
 }
 
 pub(super) struct Lines {
     splitter: Splitter,
     block: Block,
-    /// Whether the opening is over.
-    started: bool,
-    /// How many of the block's rows have been handed out.
-    taken: usize,
+    /// How many of the block's rows have been dealt with.
+    done: usize,
     /// The next block, and how reading it went if it has been read.
     ahead: (Block, Option<Result<()>>),
+    /// By how much blank lines and comments outweigh the rows that were taken.
+    idle_bytes: usize,
+    /// The size of the rows that were taken from this block.
+    taken_bytes: usize,
 }
 
 impl Lines {
-    pub fn new(stream: Stream) -> Self {
-        let stream =
-            DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(stream);
-        let splitter = Splitter {
-            stream: Box::new(stream),
-            rest: Vec::new(),
-            next_number: 1,
-            blank_bytes: 0,
-            ended: false,
-        };
+    pub fn new(stream: Stream, quotes: Quotes) -> Self {
+        let splitter = Splitter { stream, quotes, rest: Vec::new(), next_number: 1, ended: false };
         Self {
             splitter,
             block: Block::default(),
-            started: false,
-            taken: 0,
+            done: 0,
             ahead: Default::default(),
+            idle_bytes: 0,
+            taken_bytes: 0,
         }
     }
 
-    /// The first rows, comments included. They stay to be read.
-    pub fn opening(&mut self) -> Result<Vec<Line<'_>>> {
-        let enough = |Block { text, rows }: &Block| {
-            rows.len() >= OPENING_ROWS
-                || text.len() > MAX_LINE_BYTES
-                || (rows.len() >= 8 && text.len() as u64 > BLOCK_BYTES / 4)
+    /// The first rows below line `skip`, which stay to be read.
+    pub fn opening(&mut self, skip: usize) -> Result<Vec<Line<'_>>> {
+        let enough = |block: &Block| {
+            let mut plain = block.lines().filter(|line| !line.text.starts_with('#'));
+            plain.nth(FEWEST_OPENING_ROWS - 1).is_some()
+                || block.rows.len() >= MOST_OPENING_ROWS
+                || block.text.len() > MAX_LINE_BYTES
         };
         while !self.splitter.ended && !enough(&self.block) {
             if self.block.rows.is_empty() {
-                self.block.text.clear();
+                self.retire_block()?;
             }
-            self.splitter.extend(&mut self.block, true)?;
-            // Of the comments at the top, only the last can be a header.
-            let comments = self.block.view().iter().take_while(Line::is_comment).count();
-            self.block.rows.drain(..comments.saturating_sub(1));
+            self.splitter.extend(&mut self.block)?;
+            self.block.rows.retain(|row| row.1 > skip);
         }
-        Ok(self.block.view().iter().take(OPENING_ROWS).collect())
+        Ok(self.block.lines().collect())
     }
 
-    /// Drops the rows of the opening that start before line `number`.
-    pub fn skip_to(&mut self, number: usize) {
-        self.block.rows.retain(|row| row.1 >= number);
-    }
-
-    /// Gives `parse` at most `count` rows, without comments; none only at the end.
-    /// Meanwhile another thread reads, and perhaps decompresses, the rows after them.
-    pub fn with_rows<T: Send>(
+    /// Gives `parse` the next rows that `choose` takes, at most `count`, and returns how many: none
+    /// only at the end. Meanwhile another thread reads, and perhaps decompresses, the next block.
+    pub fn with_rows(
         &mut self,
         count: usize,
-        parse: impl FnOnce(Rows) -> Result<T> + Send,
-    ) -> Result<T> {
-        let Self { splitter, block, started, taken, ahead: (next, outcome) } = self;
-        if !std::mem::replace(started, true) {
-            block.drop_comments();
-        }
-        while *taken == block.rows.len() && (outcome.is_some() || !splitter.ended) {
-            outcome.take().unwrap_or_else(|| splitter.replace(next))?;
-            std::mem::swap(block, next);
-            *taken = 0;
-        }
-        let rows = &block.rows[*taken..];
-        let rows = Rows { rows: &rows[..count.min(rows.len())], ..block.view() };
-        *taken += rows.len();
-        let read_ahead = || {
-            if outcome.is_none() && !splitter.ended {
-                *outcome = Some(splitter.replace(next));
+        mut choose: impl FnMut(&Line) -> Step + Send,
+        mut parse: impl FnMut(&[Line]) -> Result<()> + Send,
+    ) -> Result<usize> {
+        while self.advance()? {
+            let Self { splitter, block, done, ahead: (next, outcome), taken_bytes, .. } = self;
+            let read_ahead = || {
+                if outcome.is_none() && !splitter.ended {
+                    *outcome = Some(splitter.extend(next));
+                }
+            };
+            let work = || {
+                let mut lines = Vec::with_capacity(count.min(block.rows.len() - *done));
+                while lines.len() < count && *done < block.rows.len() {
+                    let line = block.line(*done);
+                    match choose(&line) {
+                        Step::InsertEmpty => lines.push(Line { text: "", ..line }),
+                        Step::Pass => *done += 1,
+                        Step::Take => {
+                            lines.push(line);
+                            *done += 1;
+                            *taken_bytes += line.text.len() + 1;
+                        }
+                    }
+                }
+                if lines.is_empty() { Ok(0) } else { parse(&lines).map(|()| lines.len()) }
+            };
+            match rayon::join(work, read_ahead).0? {
+                0 => {}
+                taken => return Ok(taken),
             }
-        };
-        rayon::join(read_ahead, || parse(rows)).1
+        }
+        Ok(0)
+    }
+
+    /// Moves on to a block with rows to deal with, if there is one.
+    fn advance(&mut self) -> Result<bool> {
+        while self.done == self.block.rows.len() {
+            if self.ahead.1.is_none() && self.splitter.ended {
+                return Ok(false);
+            }
+            self.retire_block()?;
+            let (next, outcome) = &mut self.ahead;
+            outcome.take().unwrap_or_else(|| self.splitter.extend(next))?;
+            std::mem::swap(&mut self.block, next);
+        }
+        Ok(true)
+    }
+
+    fn retire_block(&mut self) -> Result<()> {
+        let taken = std::mem::take(&mut self.taken_bytes);
+        self.idle_bytes = (self.idle_bytes + self.block.text.len()).saturating_sub(2 * taken);
+        if self.idle_bytes > MAX_BLANK_BYTES {
+            let limit = MAX_BLANK_BYTES >> 20;
+            bail!(
+                TooLarge,
+                "too large: blank lines and comments are past the limit of {limit} MiB"
+            );
+        }
+        self.block.text.clear();
+        self.block.rows.clear();
+        self.done = 0;
+        Ok(())
     }
 }
 
 struct Splitter {
     stream: Stream,
+    quotes: Quotes,
     /// Bytes after the last whole row.
     rest: Vec<u8>,
     next_number: usize,
-    /// By how much blank lines and comments outweigh the rows.
-    blank_bytes: usize,
     ended: bool,
 }
 
 impl Splitter {
-    fn replace(&mut self, block: &mut Block) -> Result<()> {
-        block.text.clear();
-        block.rows.clear();
-        self.extend(block, false)
-    }
-
-    fn extend(&mut self, block: &mut Block, with_comments: bool) -> Result<()> {
+    fn extend(&mut self, block: &mut Block) -> Result<()> {
         self.rest.reserve(BLOCK_BYTES as usize);
         self.ended = self.stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.rest)? == 0;
         let (first_number, offset) = (self.next_number, block.text.len());
         let mut start = 0;
-        while let Some(end) = row_end(&self.rest[start..], self.ended) {
-            let row = &self.rest[start..start + end.length];
-            let blank = row.iter().all(|&byte| is_filler(byte));
-            let idle = blank || is_comment(row);
-            if !idle || (with_comments && !blank) {
-                let range = offset + start..offset + start + row.len();
-                block.rows.push((range, self.next_number));
+        while let Some(end) = row_end(&self.rest[start..], self.quotes, self.ended) {
+            if self.rest[start..start + end.length].iter().any(|&byte| byte != b' ') {
+                block.rows.push((offset + start..offset + start + end.length, self.next_number));
             }
-
-            self.blank_bytes = match idle {
-                true => self.blank_bytes + end.next,
-                false => self.blank_bytes.saturating_sub(end.next),
-            };
             self.next_number += end.lines;
             start += end.next;
         }
@@ -215,26 +226,21 @@ impl Splitter {
         if self.ended && !partial.is_empty() {
             return here(error!(Malformed, "a quote is not closed"));
         }
-        if self.blank_bytes > MAX_BLANK_BYTES {
-            bail!(
-                TooLarge,
-                "too large: blank lines are past the limit of {} MiB",
-                MAX_BLANK_BYTES >> 20
-            );
-        }
         self.rest.drain(..start);
         Ok(())
     }
 }
 
 fn as_text(bytes: &[u8], first_line: usize) -> Result<&str> {
-    let (at, cause) = match (str::from_utf8(bytes), memchr(0, bytes)) {
+    let (at, cause, example) = match (str::from_utf8(bytes), memchr(0, bytes)) {
         (Ok(text), None) => return Ok(text),
-        (Err(error), _) => (error.valid_up_to(), "this is not UTF-8 text"),
-        (_, Some(at)) => (at, "there is a NUL byte, so this is not UTF-8 text"),
+        (_, Some(at)) => (at, "there is a NUL byte, so this is not UTF-8 text", "utf-16le"),
+        (Err(error), None) => (error.valid_up_to(), "this is not UTF-8 text", "windows-1252"),
     };
-    let error =
-        error!(Unsupported, "{cause}; save the file as UTF-8, or as UTF-16 with a byte-order mark");
+    let error = error!(
+        Unsupported,
+        "{cause}; name its encoding with --encoding, such as {example}, or save it as UTF-8"
+    );
     Err(error.at_line(first_line + memchr::memchr_iter(b'\n', &bytes[..at]).count()))
 }
 
@@ -251,7 +257,7 @@ struct RowEnd {
 }
 
 /// Finds the end of the first row, if all of it is here.
-fn row_end(bytes: &[u8], ended: bool) -> Option<RowEnd> {
+fn row_end(bytes: &[u8], quotes: Quotes, ended: bool) -> Option<RowEnd> {
     let (mut at, mut lines) = (0, 1);
     loop {
         let Some(found) = memchr3(b'\n', b'\r', b'"', &bytes[at..]) else {
@@ -268,7 +274,7 @@ fn row_end(bytes: &[u8], ended: bool) -> Option<RowEnd> {
         // A quote opens only at the start of a cell, or as the second of a doubled pair.
         let opens = at == 0 || is_filler(bytes[at - 1]);
         at += 1;
-        if opens && !is_comment(bytes) {
+        if opens && quotes == Quotes::HoldLineBreaks && !is_hashed(bytes) {
             loop {
                 at += memchr2(b'"', b'\n', &bytes[at..])? + 1;
                 match bytes[at - 1] {

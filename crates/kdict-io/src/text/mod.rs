@@ -1,64 +1,51 @@
 //! Text files: delimited tables, LIBSVM, and lists of labels.
 
 mod bare;
+mod body;
 mod cells;
+mod decode;
 mod header;
+mod labels;
 mod libsvm;
 mod lines;
+mod separator;
+mod slots;
 mod table;
 
-use crate::columns::{LABEL_NAMES, folded};
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::input::Stream;
-use crate::labels::{Labels, LabelsBuilder};
-use crate::limits::Budget;
-use crate::options::ReadOptions;
+use crate::limits::MAX_LINE_BYTES;
+use crate::options::{Has, ReadOptions};
 use crate::source::Opened;
+use crate::texts::Texts;
 use cells::Separator;
-use lines::Lines;
+use decode::decoded;
+use std::io::{Cursor, Read};
+
+/// Enough text to tell the format, unless it is all comments.
+const HEAD_BYTES: usize = 64 << 10;
 
 pub(crate) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
-    let mut lines = Lines::new(stream);
-    let opening = lines.opening()?;
-    if opening.iter().all(lines::Line::is_comment) {
-        bail!(Malformed, "there are no samples; the file is empty");
+    let mut stream = decoded(stream, options.encoding.as_deref())?;
+    let mut head = Vec::new();
+    stream.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
+    let is_comment = |line: &[u8]| matches!(line.trim_ascii_start(), [] | [b'#' | b'%', ..]);
+    if head.split(|byte| b"\r\n".contains(byte)).all(is_comment) {
+        stream.by_ref().take(MAX_LINE_BYTES as u64).read_to_end(&mut head)?;
     }
-    if libsvm::recognises(&opening, options) {
-        libsvm::open(lines, options)
-    } else {
-        table::open(lines, options)
+    let text = String::from_utf8_lossy(&head);
+    let is_libsvm = libsvm::recognises(text.split(['\r', '\n']), options);
+    let stream = Box::new(Cursor::new(head).chain(stream));
+    if is_libsvm {
+        return libsvm::open(stream, options);
     }
+    options.allow_only(
+        &[Has::Columns, Has::Header, Has::Dates, Has::Separator, Has::Text],
+        "a table",
+    )?;
+    table::open(stream, options.separator.map(Separator::new).transpose()?, options)
 }
 
-/// Reads a label from each line or, under a header such as `id,label`, from the label column.
-pub(crate) fn read_labels(stream: Stream, budget: Budget) -> Result<Labels> {
-    let mut lines = Lines::new(stream);
-    let opening = lines.opening()?;
-    let header = opening
-        .first()
-        .filter(|first| !header::is_among(first.text, opening[1..].iter().map(|line| line.text)));
-    let column = header.and_then(|header| {
-        Separator::DELIMITERS.into_iter().find_map(|separator| {
-            let mut names = separator.split(header.text);
-            Some((separator, names.position(|name| LABEL_NAMES.contains(&&*folded(&name)))?))
-        })
-    });
-    if let (Some(header), Some(_)) = (header.map(|header| header.number), column) {
-        lines.skip_to(header + 1);
-    }
-    let (separator, column) = column.unwrap_or((Separator::NONE, 0));
-    let (mut labels, mut count, mut bytes) = (LabelsBuilder::default(), 0, 0);
-    let mut take = |block: lines::Rows| {
-        for line in block.iter() {
-            let label = separator.split(line.text).nth(column).unwrap_or_default();
-            labels.push(&label).map_err(|error| error.at_line(line.number))?;
-            bytes += line.text.len();
-        }
-        count += block.len();
-        budget.check(count, 1)?;
-        budget.check_text(bytes)?;
-        Ok(block.len())
-    };
-    while lines.with_rows(usize::MAX, &mut take)? > 0 {}
-    Ok(labels.finish())
+pub(crate) fn read_labels(stream: Stream, options: &ReadOptions) -> Result<Texts> {
+    labels::read(decoded(stream, options.encoding.as_deref())?, options)
 }

@@ -1,64 +1,115 @@
 //! Parses the rows of a delimited table, in parallel, straight into the samples' memory.
 
-use super::cells::{
-    Cells, DecimalMark, Separator, is_missing, is_number, may_be_thousands, number,
-};
+use super::body::Body;
+use super::cells::{Cells, Separator};
 use super::header;
-use super::lines::{Line, Lines, Rows};
-use crate::columns::{Columns, Target};
-use crate::error::{Error, Result, error, quoted};
-use crate::labels::LabelsBuilder;
+use super::lines::{Line, Lines, Quotes, Step};
+use super::slots::{Run, Slot, parse_runs, slots, store};
+use crate::batch::{Batch, LABELS};
+use crate::columns::Columns;
+use crate::error::{Error, Result, bail, error};
+use crate::input::Stream;
 use crate::memory::grow_in_parallel;
-use crate::options::ReadOptions;
-use crate::source::{Batch, Opened, Source};
-use rayon::prelude::*;
+use crate::options::{LabelUse, ReadOptions};
+use crate::plan::Plan;
+use crate::report::{Passed, Report, Usage};
+use crate::source::{Opened, Source};
+use kdict_data::{ColumnKind, DecimalMark, may_be_thousands};
 
-/// The share of a block that one thread takes at a time.
-const VALUES_PER_RUN: usize = 4096;
 const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
+const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
 
-pub(super) fn open(mut lines: Lines, options: &ReadOptions) -> Result<Opened> {
-    options.allow_only(&["--label", "--ignore", "--header"], "a table")?;
-    let shape = header::detect(&lines.opening()?, options)?;
-    lines.skip_to(shape.first_line);
-
-    let real: Vec<_> = (0..shape.real.len()).filter(|&column| shape.real[column]).collect();
-    let names: Option<Vec<_>> = shape
-        .names
-        .as_ref()
-        .map(|names| real.iter().map(|&column| names[column].clone()).collect());
-    let columns = Columns {
-        count: real.len(),
-        names: names.as_deref(),
-        y_is_coordinate: shape.y_is_coordinate,
-    };
-    let (assigned, layout) = columns.assign(options)?;
-    let mut targets = vec![Target::Skip; shape.real.len()];
-    for (column, target) in real.into_iter().zip(assigned) {
-        if target != Target::Label || options.wants_own_labels() {
-            targets[column] = target;
-        }
+/// `stream` is UTF-8. The separator is found from the content unless it is given.
+pub(crate) fn open(
+    stream: Stream,
+    separator: Option<Separator>,
+    options: &ReadOptions,
+) -> Result<Opened> {
+    let mut lines = Lines::new(stream, Quotes::HoldLineBreaks);
+    let mut opening = lines.opening(options.skip)?;
+    opening.retain(|line| !line.is_bare());
+    if opening.iter().all(Line::is_hashed) {
+        bail!(Malformed, "there are no samples; the file is empty");
     }
-    let parser = Parser {
-        shape,
-        streaks: streaks(&targets),
-        targets,
-        features: layout.features,
-        mark: DecimalMark::Point,
-        mark_is_known: false,
-        totals: Totals::Unseen,
-    };
-    Ok((Box::new(Table { lines, parser }), layout))
-}
+    let body = Body::learn(&opening, separator)?;
+    let start = header::detect(&opening, &body, options)?;
+    let names = start.header.as_ref().map(|(_, names)| &names[..]);
+    let columns =
+        Columns { count: start.width, names, margins: &start.margins, fallback: start.fallback };
+    let mut plan = columns.plan(options)?;
+    plan.report.header_line = start.header.map(|(line, _)| line);
+    plan.report.pass_top(options.skip);
 
-fn streaks(targets: &[Target]) -> Vec<usize> {
-    let follows = |a: &Target, b: &Target| matches!((a, b), (Target::Feature(a), Target::Feature(b)) if a + 1 == *b);
-    targets.chunk_by(follows).flat_map(|streak| (1..=streak.len()).rev()).collect()
+    let parser = Parser::new(&plan, body.separator, options);
+    // A model gives a result for each row, and they must stay in step.
+    let keeps_empty = options.layout.is_some()
+        && options.labels != LabelUse::Required
+        && body.separator != Separator::Spaces;
+    let chooser = Chooser { body, first_line: start.first_line, keeps_empty, empty_rows: 0 };
+    Ok((Box::new(Table { lines, chooser, parser }), plan))
 }
 
 struct Table {
     lines: Lines,
+    chooser: Chooser,
     parser: Parser,
+}
+
+impl Source for Table {
+    fn append(&mut self, count: usize, batch: &mut Batch, report: &mut Report) -> Result<usize> {
+        let Self { lines, chooser, parser } = self;
+        let added = lines.with_rows(
+            count,
+            |line| chooser.step(line, report),
+            |rows| parser.append(rows, batch),
+        )?;
+        if let (0, Totals::LastRow(line)) = (added, &parser.totals) {
+            return Err(error!(Malformed, "the last row holds totals, not a sample; delete it")
+                .at_line(*line));
+        }
+        Ok(added)
+    }
+}
+
+/// Tells samples from the other lines.
+struct Chooser {
+    body: Body,
+    first_line: usize,
+    /// Whether a row of bare separators is a sample, if another sample follows it.
+    keeps_empty: bool,
+    /// Such rows since the last sample.
+    empty_rows: usize,
+}
+
+impl Chooser {
+    #[inline]
+    fn step(&mut self, line: &Line, report: &mut Report) -> Step {
+        let is_above = line.number < self.first_line;
+        if line.is_bare() {
+            let is_among_rows =
+                !is_above || report.header_line.is_some_and(|header| header < line.number);
+            match (is_among_rows, self.keeps_empty) {
+                (true, true) => self.empty_rows += 1,
+                (true, false) => report.pass(line.number, Passed::Empty),
+                (false, _) => {}
+            }
+        } else if is_above {
+            if report.header_line != Some(line.number) {
+                report.pass(
+                    line.number,
+                    if line.is_hashed() { Passed::Comment } else { Passed::Preamble },
+                );
+            }
+        } else if line.is_hashed() && self.body.is_comment(line) {
+            report.pass(line.number, Passed::Comment);
+        } else if self.empty_rows > 0 {
+            self.empty_rows -= 1;
+            return Step::InsertEmpty;
+        } else {
+            return Step::Take;
+        }
+        Step::Pass
+    }
 }
 
 /// A row called "Total" is a sample only if other rows follow it or share the name.
@@ -68,172 +119,156 @@ enum Totals {
     Ordinary,
 }
 
-impl Source for Table {
-    fn append(&mut self, count: usize, batch: &mut Batch) -> Result<usize> {
-        self.lines.with_rows(count, |lines| self.parser.append(lines, batch).map(|()| lines.len()))
-    }
-}
-
 struct Parser {
-    shape: header::Shape,
-    targets: Vec<Target>,
-    /// From each column on, how many columns are consecutive features.
+    separator: Separator,
+    slots: Vec<Slot>,
+    /// From each column on, how many columns are consecutive features of plain numbers.
     streaks: Vec<usize>,
     features: usize,
-    mark: DecimalMark,
-    /// False while every value so far has been a whole number.
-    mark_is_known: bool,
+    has_header: bool,
+    /// By feature and by side column, whether it may show the decimal mark.
+    numeric: [Vec<bool>; 2],
+    /// `None` while every value so far has been a whole number.
+    mark: Option<DecimalMark>,
     totals: Totals,
 }
 
-/// What a run of rows holds beside its features.
-#[derive(Default)]
-struct Run {
-    labels: LabelsBuilder,
-    /// The lines of the rows called "Total".
-    totals: Vec<usize>,
-    has_fractions: bool,
-    bytes: usize,
-}
-
 impl Parser {
-    fn append(&mut self, lines: Rows, batch: &mut Batch) -> Result<()> {
-        let Some(last) = lines.iter().next_back() else {
-            let Totals::LastRow(line) = self.totals else { return Ok(()) };
-            return Err(error!(Malformed, "the last row holds totals, not a sample; delete it")
-                .at_line(line));
+    fn new(plan: &Plan, separator: Separator, options: &ReadOptions) -> Self {
+        let slots = slots(plan);
+        let plain = |slot: &Slot| slot.feature.filter(|_| !slot.is_text && slot.side.is_none());
+        let follows = |a: &Slot, b: &Slot| plain(a).is_some_and(|a| Some(a + 1) == plain(b));
+        let streak = |streak: &[Slot]| {
+            let is_plain = usize::from(plain(&streak[0]).is_some());
+            (1..=streak.len()).rev().map(move |length| length * is_plain)
         };
+        let mut numeric = [vec![false; plan.layout.features], vec![false; slots.len() + 1]];
+        numeric[1][LABELS] = options.regress;
+        for (slot, column) in slots.iter().zip(&plan.report.columns) {
+            slot.feature.iter().for_each(|&feature| numeric[0][feature] = !slot.is_text);
+            slot.side.iter().for_each(|&side| numeric[1][side] |= column.usage == Usage::Weights);
+        }
+        let knows_total = |kind: &ColumnKind| matches!(kind, ColumnKind::Category(known) if TOTALS.iter().any(|word| known.value(word) >= 0.0));
+        let is_category = plan.layout.schema.kinds().iter().any(knows_total);
+        Self {
+            streaks: slots.chunk_by(follows).flat_map(streak).collect(),
+            features: plan.layout.features,
+            has_header: plan.report.header_line.is_some(),
+            totals: if is_category { Totals::Ordinary } else { Totals::Unseen },
+            mark: None,
+            separator,
+            slots,
+            numeric,
+        }
+    }
+
+    fn append(&mut self, lines: &[Line], batch: &mut Batch) -> Result<()> {
         let values = grow_in_parallel(&mut batch.values, lines.len() * self.features)?;
-        let mut runs = self.parse_block(lines, values);
-        if runs.is_err() && !self.mark_is_known && self.has_decimal_commas(lines) {
-            (self.mark, self.mark_is_known) = (DecimalMark::Comma, true);
-            runs = self.parse_block(lines, values);
+        let mut runs = parse_runs(lines, values, |lines, values| self.parse_run(lines, values))?;
+        if self.mark.is_none() {
+            self.mark = self.mark_shown_by(&runs);
+            if self.mark == Some(DecimalMark::Comma) {
+                runs = parse_runs(lines, values, |lines, values| self.parse_run(lines, values))?;
+            }
         }
-        let mut totals = Vec::new();
-        for run in runs? {
-            batch.labels.merge(run.labels)?;
-            batch.text_bytes += run.bytes;
-            self.mark_is_known |= run.has_fractions;
-            totals.extend(run.totals);
-        }
-        self.totals = match (&self.totals, &totals[..]) {
-            (Totals::Unseen, []) => Totals::Unseen,
-            (Totals::Unseen, &[line]) if line == last.number => Totals::LastRow(line),
+        batch.mark = self.mark.unwrap_or_default();
+        store(&runs, lines, batch);
+        let totals: Vec<_> = runs.iter().flat_map(|run| &run.totals).copied().collect();
+        self.totals = match (&self.totals, &totals[..], lines.last()) {
+            (Totals::Unseen, [], _) => Totals::Unseen,
+            (Totals::Unseen, &[line], Some(last)) if line == last.number => Totals::LastRow(line),
             _ => Totals::Ordinary,
         };
         Ok(())
     }
 
-    fn parse_block(&self, lines: Rows, values: &mut [f64]) -> Result<Vec<Run>> {
-        let rows = VALUES_PER_RUN.div_ceil(self.features);
-        let runs = lines.par_chunks(rows).zip(values.par_chunks_mut(rows * self.features));
-        let runs: Vec<_> = runs.map(|(lines, values)| self.parse_run(lines, values)).collect();
-        // Collected in two steps, so that the error is the first in the file.
-        runs.into_iter().collect()
+    /// The mark of most fractions in rows that were read with a point. Semicolons are used where
+    /// the comma is the decimal mark, so there even the comma of `1,234` counts.
+    fn mark_shown_by(&self, runs: &[Run]) -> Option<DecimalMark> {
+        let (mut points, mut commas) = (runs.iter().map(|run| run.fractions).sum::<usize>(), 0);
+        let semicolons = self.separator == Separator::Byte(b';');
+        for (columns, numeric) in
+            runs.iter().flat_map(|run| [&run.texts, &run.sides].into_iter().zip(&self.numeric))
+        {
+            let columns = columns
+                .iter()
+                .filter(|&(column, texts)| numeric[column] && texts.has_any([b'.', b',']));
+            for (text, count) in columns.flat_map(|(_, texts)| texts.counted()) {
+                match DecimalMark::shown_by(text) {
+                    Some(DecimalMark::Point) => points += count,
+                    shown => {
+                        commas += count
+                            * usize::from(shown.is_some() || (semicolons && may_be_thousands(text)))
+                    }
+                }
+            }
+        }
+        if commas > points {
+            Some(DecimalMark::Comma)
+        } else {
+            (points > 0).then_some(DecimalMark::Point)
+        }
     }
 
-    fn parse_run(&self, lines: Rows, values: &mut [f64]) -> Result<Run> {
-        let mut run = Run::default();
+    fn parse_run(&self, lines: &[Line], values: &mut [f64]) -> Result<Run> {
+        let (mut run, mark) = (Run::default(), self.mark.unwrap_or_default());
         for (line, sample) in lines.iter().zip(values.chunks_exact_mut(self.features)) {
-            self.parse_row(&line, sample, &mut run)?;
-            run.bytes += line.text.len();
+            match line.text {
+                "" => self.slots.iter().for_each(|slot| run.put(slot, "", mark, sample)),
+                _ => self.parse_row(line, mark, sample, &mut run)?,
+            }
         }
-        // Adding and removing 2^52 rounds to a whole number, without a call or a branch.
-        let is_fraction = |size: f64| (size + TWO_TO_THE_52) - TWO_TO_THE_52 != size;
-        run.has_fractions =
-            !self.mark_is_known && values.iter().fold(false, |any, v| any | is_fraction(v.abs()));
+        if self.mark.is_none() {
+            // Adding and removing 2^52 rounds to a whole number, without a call or a branch.
+            let is_fraction = |size: f64| {
+                ((size + TWO_TO_THE_52) - TWO_TO_THE_52 - size).abs() > 0.0 && size < TWO_TO_THE_52
+            };
+            run.fractions = values.iter().filter(|value| is_fraction(value.abs())).count();
+        }
         Ok(run)
     }
 
-    fn parse_row(&self, line: &Line, sample: &mut [f64], run: &mut Run) -> Result<()> {
-        let mut cells = Cells::new(line.text, self.shape.separator);
+    #[inline]
+    fn parse_row(
+        &self,
+        line: &Line,
+        mark: DecimalMark,
+        sample: &mut [f64],
+        run: &mut Run,
+    ) -> Result<()> {
+        let mut cells = Cells::new(line.text, self.separator);
         let mut column = 0;
-        while let Some(&target) = self.targets.get(column) {
-            if let Target::Feature(feature) = target {
-                let values = &mut sample[feature..][..self.streaks[column]];
-                let count = cells.plain_numbers(line.padded, self.mark, values);
+        while let Some(slot) = self.slots.get(column) {
+            if let (Some(feature), streak @ 1..) = (slot.feature, self.streaks[column]) {
+                let count =
+                    cells.plain_numbers(line.padded, mark, &mut sample[feature..][..streak]);
                 if count > 0 {
                     column += count;
                     continue;
                 }
             }
             let cell = cells.next().ok_or_else(|| self.ragged(line))?;
-            if let Target::Feature(feature) = target {
-                let value = number(&cell, self.mark);
-                sample[feature] = value.ok_or_else(|| self.not_a_number(&cell, line, column))?;
-            } else if ["total", "totals", "grand total"]
-                .iter()
-                .any(|word| cell.eq_ignore_ascii_case(word))
+            run.put(slot, &cell, mark, sample);
+            if TOTALS.iter().any(|word| cell.eq_ignore_ascii_case(word))
+                && run.totals.last() != Some(&line.number)
             {
                 run.totals.push(line.number);
-            }
-            if target == Target::Label {
-                run.labels.push(&cell).map_err(|error| self.locate(error, line, column))?;
             }
             column += 1;
         }
         if cells.any(|cell| !cell.is_empty()) { Err(self.ragged(line)) } else { Ok(()) }
     }
 
-    /// Whether some feature has a comma that cannot be separating thousands. Semicolons are
-    /// used where the comma is the decimal mark, so there any comma counts.
-    fn has_decimal_commas(&self, lines: Rows) -> bool {
-        let separator = self.shape.separator;
-        let cells = lines.iter().flat_map(|line| separator.split(line.text).zip(&self.targets));
-        cells.filter(|(_, target)| matches!(target, Target::Feature(_))).any(|(cell, _)| {
-            number(&cell, DecimalMark::Point).is_none()
-                && number(&cell, DecimalMark::Comma).is_some()
-                && (separator == Separator::Byte(b';') || !may_be_thousands(&cell))
-        })
-    }
-
-    fn locate(&self, error: Error, line: &Line, column: usize) -> Error {
-        let name = self.shape.names.as_ref().map(|names| names[column].as_str());
-        error.at_line(line.number).at_column(column, name)
-    }
-
     #[cold]
     fn ragged(&self, line: &Line) -> Error {
-        let found = self.shape.separator.split(line.text).count();
+        let found = self.separator.split(line.text).count();
         let cells = if found == 1 { "cell" } else { "cells" };
-        let other =
-            if self.shape.names.is_some() { "the header has" } else { "the other rows have" };
-        error!(Malformed, "this row has {found} {cells}, but {other} {}", self.targets.len())
-            .at_line(line.number)
-    }
-
-    #[cold]
-    fn not_a_number(&self, cell: &str, line: &Line, column: usize) -> Error {
-        let text = quoted(cell);
-        let ungrouped = cell.replace([',', '.', ' ', '\'', '\u{a0}', '\u{202f}'], "");
-        let cause = if cell.is_empty() {
-            "the cell is empty; fill it in, delete the row, or leave the column out with --ignore"
-                .into()
-        } else if is_missing(cell) || cell.parse::<f64>().is_ok_and(f64::is_infinite) {
-            format!("{text} is not a finite number; fill it in, or delete the row")
-        } else if may_be_thousands(cell) {
-            format!(
-                "the comma in {text} could mark decimals or thousands; save the numbers with a decimal point and no thousands separator"
-            )
-        } else if is_number(cell) {
-            format!(
-                "{text} has another decimal mark than the other numbers; use either points or commas, and no thousands separator"
-            )
-        } else if is_number(&ungrouped) {
-            format!("{text} is not a number; if it has thousands separators, save it without them")
-        } else if self.shape.numeric.get(column) != Some(&true) {
-            format!(
-                "{text} is not a number; name a column of text with --label, or leave it out with --ignore"
-            )
-        } else if line.number != self.shape.first_line {
-            format!("{text} is not a number")
-        } else if self.shape.names.is_some() {
-            format!(
-                "{text} is not a number; if this is a second header row or a row of units, delete it"
-            )
-        } else {
-            format!("{text} is not a number; if this row is the header, pass --header yes")
-        };
-        self.locate(error!(Malformed, "{cause}"), line, column)
+        let other = if self.has_header { "the header has" } else { "the other rows have" };
+        let (width, separator) = (self.slots.len(), self.separator.name());
+        error!(
+            Malformed,
+            "this row has {found} {cells}, but {other} {width}, separated by {separator}; --separator names another, and --skip passes over lines at the top"
+        )
+        .at_line(line.number)
     }
 }

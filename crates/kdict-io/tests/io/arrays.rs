@@ -117,8 +117,8 @@ fn what_cannot_be_read_says_why() {
     refused(parse(npy("|O", "2,", b""), &plain()), "pickled");
     refused(parse(npy("<c16", "2,", b""), &plain()), "<c16");
     refused(
-        parse(npy("<f4", "1, 1", &f32::NAN.to_le_bytes()), &plain()),
-        "sample 1, feature 1: NaN",
+        parse(npy("<f4", "1, 1", &f32::INFINITY.to_le_bytes()), &plain()),
+        "sample 1, column 1: inf",
     );
     refused(parse(npy("|u1", "0, 3", b""), &plain()), "no samples");
     refused(parse(idx(&[2, 2], &[1, 2, 3]), &plain()), "truncated");

@@ -39,3 +39,28 @@ fn a_time_of_day_is_not_a_pair() {
         assert_eq!(rows(&parse(text, &options).unwrap()), [[1.0, 2.0]], "{text}");
     }
 }
+
+#[test]
+fn a_line_ends_at_its_first_hash() {
+    let data = parse("#header\n#1 1:100\n1 2:2#note\n2 1:3 # a \"quote\n1 1:4 # \"\n", &required())
+        .unwrap();
+    assert_eq!(rows(&data), [[0.0, 2.0], [3.0, 0.0], [4.0, 0.0]]);
+    assert_eq!(labels(&data), ["1", "2", "1"]);
+}
+
+#[test]
+fn labels_are_numbers() {
+    let training = parse("+1 1:1\n-1 2:1\n1.0 1:2\n", &required()).unwrap();
+    let classes = training.labels.as_ref().unwrap().names();
+    assert_eq!(classes, ["-1", "+1"]);
+    let test = parse("1 1:1\n-1 2:1\n", &like(&training)).unwrap();
+    assert_eq!(test.labels.unwrap().ids_in(classes), [Some(1), Some(0)]);
+}
+
+#[test]
+fn other_forms_are_refused_by_name() {
+    refused(parse("1,0 1:2\n", &plain()), "line 1: \"1,0\" is several labels; multi-label");
+    let matrix = "1 0:1 1:4 2:6 3:1\n1 0:2 1:6 2:18 3:0\n2 0:3 1:1 2:0 3:1\n";
+    refused(parse(matrix, &plain()), "precomputed");
+    assert_eq!(parse(matrix.replace("0:2", "0:1"), &plain()).unwrap().layout.features, 4);
+}

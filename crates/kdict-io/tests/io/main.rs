@@ -3,13 +3,16 @@
 mod arrays;
 mod columns;
 mod damage;
+mod headers;
 mod images;
+mod kinds;
 mod libsvm;
 mod limits;
+mod sides;
 mod tables;
 mod writers;
 
-use kdict_io::{Dataset, Input, LabelUse, Layout, ReadOptions, Result, read};
+use kdict_io::{ColumnKind, Dataset, Input, LabelUse, Layout, ReadOptions, Result, read};
 use proptest::test_runner::{Config, RngSeed};
 use std::io::Write;
 use std::path::{Path, PathBuf};
@@ -32,13 +35,38 @@ fn required() -> ReadOptions {
 
 /// Options for a later file, with the layout stored and loaded as a model does.
 fn like(training: &Dataset) -> ReadOptions {
-    let layout: Layout =
+    let mut layout: Layout =
         serde_json::from_str(&serde_json::to_string(&training.layout).unwrap()).unwrap();
+    layout.schema = training.layout.schema.clone();
     ReadOptions { layout: Some(layout), ..plain() }
 }
 
 fn rows(data: &Dataset) -> Vec<Vec<f64>> {
     data.samples.column_iter().map(|sample| sample.iter().copied().collect()).collect()
+}
+
+/// Compares rows in which NaN equals NaN.
+#[track_caller]
+fn assert_rows<const N: usize>(data: &Dataset, expected: &[[f64; N]]) {
+    assert_eq!(format!("{:?}", rows(data)), format!("{expected:?}"));
+}
+
+/// Each feature's kind, or its categories.
+fn kinds(data: &Dataset) -> Vec<String> {
+    let describe = |kind: &ColumnKind| match kind {
+        ColumnKind::Category(categories) => categories.names().join("|"),
+        other => other.to_string(),
+    };
+    data.layout.schema.kinds().iter().map(describe).collect()
+}
+
+/// All that a model would be fitted to.
+fn content(data: &Dataset) -> String {
+    format!("{:?}", (rows(data), labels(data), kinds(data), data.layout.feature_names()))
+}
+
+fn list(items: &[&str]) -> Vec<String> {
+    items.iter().map(|item| item.to_string()).collect()
 }
 
 fn labels(data: &Dataset) -> Vec<&str> {

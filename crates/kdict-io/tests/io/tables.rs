@@ -50,8 +50,10 @@ fn resavings_give_the_clean_result() {
     ];
     for text in texts {
         assert_eq!(
-            parse(&text, &required()).map_err(|e| e.to_string()),
-            Ok(clean.clone()),
+            parse(&text, &required())
+                .map(|data| content(&data).replace("# a", "a"))
+                .map_err(|e| e.to_string()),
+            Ok(content(&clean)),
             "{text:?}"
         );
     }
@@ -108,24 +110,28 @@ fn a_header_of_numbers_is_not_a_sample() {
 
 #[test]
 fn faults_are_named_with_their_place() {
-    let faults: [(&[u8], &str); 18] = [
-        (b"1;2;3\n4,5,6\n7,8,9\n", "line 1, column 1"),
+    let faults: [(&[u8], &str); 16] = [
+        (
+            b"1;2;3\n4,5,6\n7,8,9\n",
+            "line 1: this row has 1 cell, but the other rows have 3, separated by commas",
+        ),
         (b"7,8\n9\n", "data, line 2: this row has 1 cell"),
-        (b"7,8\n9,10,11\n", "line 2: this row has 3 cells"),
+        (b"7,8\n9,10,11\n5,6\n", "line 2: this row has 3 cells"),
         (b"7\n8,9\n10,11\n", "line 1: this row has 1 cell"),
-        (b"a,b\n1,2,3\n4,5,6\n", "line 2: this row has 3 cells, but the header has 2"),
-        (b"a,b\n1,2\n\n3,\n", "line 4, column 2 (\"b\"): the cell is empty"),
-        (b"a,b,class\n1,2,\"x\ny\"\n3,?,z\n", "line 4, column 2"),
+        (b"a,b,class\n1,2,\"x\ny\"\n3,-,z\n", "line 4, column 2"),
+        (
+            b"a,b\nkg,m\n1,2\n3,4\n",
+            "line 2, column 1 (\"a\"): \"kg\" is not a number; if this is a second",
+        ),
         (b"1,oops\n3,4\n5,6\n", "line 1, column 2: \"oops\" is not a number"),
-        (b"NA,NA\n3,4\n5,6\n", "line 1, column 1"),
+        (b"1,oak,7\n2,elm\n3,oak,8\n", "line 2: this row has 2 cells"),
         (b"1,2\n3,1e999\n", "not a finite number"),
         (b"1\t1,234\n2\t5\n", "decimals or thousands"),
         (b"1;2,5\n2;3.5\n", "decimal mark"),
-        (b"a,class\n1,x\n2,\n", "line 3, column 2 (\"class\"): the label is empty"),
         (b"class,a\nx,1\ny,2\nTotal,3\n", "line 4: the last row holds totals"),
         (b"a,class\n1,\"x\n2,y\n", "line 2: a quote is not closed"),
         (b"a,class\n1,caf\xe9\n", "line 2: this is not UTF-8"),
-        (b"1\0,\x002\0\n\0", "UTF-16 with a byte-order mark"),
+        (b"1\0,\x002\0\n\0", "--encoding, such as utf-16le"),
         (b"a,b\n", "no samples"),
     ];
     for (text, cause) in faults {

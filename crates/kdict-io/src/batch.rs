@@ -1,0 +1,120 @@
+//! Samples as a format's reader leaves them, before their columns are judged.
+
+use crate::error::Error;
+use crate::texts::Texts;
+use kdict_data::DecimalMark;
+use rayon::prelude::*;
+
+/// The side column of the labels.
+pub(crate) const LABELS: usize = 0;
+
+/// Columns of text by their number. Most stay empty, and cost next to nothing.
+#[derive(Default)]
+pub(crate) struct TextColumns(Vec<Option<Box<Texts>>>);
+
+impl TextColumns {
+    pub fn get(&self, column: usize) -> Option<&Texts> {
+        self.0.get(column)?.as_deref()
+    }
+
+    #[inline]
+    pub fn at(&mut self, column: usize) -> &mut Texts {
+        if self.0.len() <= column {
+            self.0.resize(column + 1, None);
+        }
+        self.0[column].get_or_insert_default()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (usize, &Texts)> {
+        self.0.iter().enumerate().filter_map(|(column, texts)| Some((column, texts.as_deref()?)))
+    }
+
+    /// Appends the parts' cells, in order.
+    pub fn merge(&mut self, parts: &[&Self]) {
+        let count = parts.iter().map(|part| part.0.len()).fold(self.0.len(), usize::max);
+        self.0.resize(count, None);
+        self.0.par_iter_mut().enumerate().for_each(|(column, texts)| {
+            for part in parts.iter().filter_map(|part| part.get(column)) {
+                texts.get_or_insert_default().merge(part);
+            }
+        });
+    }
+
+    fn update(&mut self, change: impl Fn(usize, &Texts) -> Texts + Sync) {
+        self.0.par_iter_mut().enumerate().for_each(|(column, texts)| {
+            texts.iter_mut().for_each(|texts| **texts = change(column, texts));
+        });
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Batch {
+    /// The samples, one after another. A cell that is not a plain number is NaN here.
+    pub values: Vec<f64>,
+    /// By feature, the text of each of those NaNs.
+    pub texts: TextColumns,
+    /// Every cell of the columns beside the features: labels, weights, groups and kept columns.
+    pub sides: TextColumns,
+    /// Each sample's line in a text file, and otherwise its number.
+    pub places: Vec<usize>,
+    pub files: Vec<String>,
+    /// The size of the text that the values came from.
+    pub text_bytes: usize,
+    pub mark: DecimalMark,
+    pub has_lines: bool,
+}
+
+impl Batch {
+    /// The size of the distinct texts.
+    pub fn held_bytes(&self) -> usize {
+        self.texts.iter().chain(self.sides.iter()).map(|(_, texts)| texts.bytes()).sum()
+    }
+
+    /// Says in which row an error is.
+    pub fn locate(&self, error: Error, row: usize) -> Error {
+        if self.has_lines {
+            error.at_line(self.places[row])
+        } else {
+            error.at_sample(self.places[row])
+        }
+    }
+
+    /// One feature's values.
+    pub fn column(&self, feature: usize, width: usize) -> impl ExactSizeIterator<Item = f64> {
+        self.values.chunks_exact(width).map(move |sample| sample[feature])
+    }
+
+    /// Drops the samples for which `keep` is false.
+    pub fn retain_rows(&mut self, keep: &[bool]) {
+        fn kept<T>(
+            cells: impl Iterator<Item = T>,
+            keep: impl Iterator<Item = bool>,
+        ) -> impl Iterator<Item = T> {
+            cells.zip(keep).filter_map(|(cell, keep)| keep.then_some(cell))
+        }
+        let (width, keep) = (self.values.len() / keep.len(), || keep.iter().copied());
+        let mut texts = std::mem::take(&mut self.texts);
+        texts.update(|feature, texts| {
+            kept(texts.cells(), kept(keep(), self.column(feature, width).map(f64::is_nan)))
+                .collect()
+        });
+        self.texts = texts;
+        self.sides.update(|_, texts| kept(texts.cells(), keep()).collect());
+        self.places = kept(self.places.drain(..), keep()).collect();
+        self.files = kept(self.files.drain(..), keep()).collect();
+        let mut end = 0;
+        for row in kept(0.., keep()) {
+            self.values.copy_within(row * width..(row + 1) * width, end);
+            end += width;
+        }
+        self.values.truncate(end);
+    }
+
+    /// Drops the features for which `keep` is false. Their texts must have been dealt with.
+    pub fn retain_features(&mut self, keep: &[bool]) {
+        if keep.contains(&false) {
+            let mut keep = keep.iter().cycle();
+            self.values.retain(|_| keep.next() == Some(&true));
+        }
+    }
+}
