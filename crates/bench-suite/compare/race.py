@@ -56,6 +56,13 @@ class Result:
     answers: str
 
 
+def markdown(header: list[str], rows: list[list[str]]) -> str:
+    """A table, without the columns that are empty."""
+    used = [column for column in range(len(header)) if any(row[column] for row in rows)]
+    lines = [header, ["---"] * len(header), *rows]
+    return "\n".join("| " + " | ".join(line[column] for column in used) + " |" for line in lines)
+
+
 def peak_mebibytes() -> float:
     unit = 1 if sys.platform == "darwin" else 1024
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 2**20

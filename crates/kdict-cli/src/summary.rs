@@ -142,9 +142,6 @@ impl Summary {
             text.push(format!("{} {}", if key == rule { "penalty" } else { key }, rounded(value)));
             self.field(key, value);
         }
-        if model.choices().is_some_and(|choices| choices.hinge) {
-            text.push("squared hinge".into());
-        }
         if classifier.calibration().iter().flat_map(|it| &it.boosts).any(|&boost| boost != 0.0) {
             text.push("rare classes favoured".into());
         }

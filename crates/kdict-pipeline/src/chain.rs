@@ -4,6 +4,7 @@ use kdict_image::ImageFeatures;
 use kernel_core::preprocess::{Preprocessor, Step};
 use kernel_core::{Columns, DMatrix, Error, Real, Result, View, batches, check};
 
+use crate::encode::{Encoder, check_cells};
 use crate::lookup::Lookup;
 
 /// One fitted link of a [`Chain`].
@@ -11,6 +12,10 @@ use crate::lookup::Lookup;
 pub enum Stage<T: Real> {
     /// Completes precomputed kernel values with each sample's own k(x, x).
     Lookup(Lookup),
+    /// Puts these values in place of missing cells.
+    Fill(Vec<T>),
+    /// Turns a table's cells into numbers.
+    Encode(Encoder),
     /// Turns images into oriented features.
     Oriented(ImageFeatures),
     /// Scales or projects.
@@ -38,6 +43,13 @@ impl<T: Real> Ready<'_, T> {
             Self::Changed(samples) => samples.whole(),
         }
     }
+
+    pub fn into_matrix(self) -> DMatrix<T> {
+        match self {
+            Self::Same(samples) => samples.copied(),
+            Self::Changed(samples) => samples,
+        }
+    }
 }
 
 impl<T: Real> Chain<T> {
@@ -50,6 +62,8 @@ impl<T: Real> Chain<T> {
     pub(crate) fn push(&mut self, stage: Stage<T>) -> Result<()> {
         let (inputs, outputs) = match &stage {
             Stage::Lookup(_) => (self.outputs, self.outputs.saturating_add(2)),
+            Stage::Fill(values) => (values.len(), values.len()),
+            Stage::Encode(encoder) => (encoder.inputs(), encoder.outputs()),
             Stage::Oriented(features) => (features.inputs(), features.outputs()),
             Stage::Steps(steps) => (steps.features(), steps.outputs()),
         };
@@ -59,11 +73,6 @@ impl<T: Real> Chain<T> {
             self.stages.push(stage);
         }
         Ok(())
-    }
-
-    /// Adds the stages of `other`.
-    pub(crate) fn append(&mut self, other: Self) -> Result<()> {
-        other.stages.into_iter().try_for_each(|stage| self.push(stage))
     }
 
     /// Fits `steps` to `samples`, which the chain has given, and adds them.
@@ -104,10 +113,16 @@ impl<T: Real> Chain<T> {
     /// # Errors
     /// If they are empty, not finite or of the wrong size.
     pub fn transform(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
-        Ok(match self.apply(samples.whole(), false)? {
-            Ready::Same(samples) => samples.copied(),
-            Ready::Changed(samples) => samples,
-        })
+        self.check(samples.whole())?;
+        Ok(self.apply(samples.whole(), false)?.into_matrix())
+    }
+
+    /// Checks samples as a whole, so that an error names the right one.
+    pub(crate) fn check(&self, samples: View<T>) -> Result<()> {
+        match self.stages.first() {
+            Some(Stage::Fill(_) | Stage::Encode(_)) => check_cells(samples),
+            _ => check::matrix("samples", &samples),
+        }
     }
 
     /// Applies the stages, for an operation that reads a sample's own k(x, x) or does not.
@@ -116,6 +131,14 @@ impl<T: Real> Chain<T> {
             let samples = ready.view();
             Ok(Ready::Changed(match stage {
                 Stage::Lookup(lookup) => lookup.unseen(self.inputs, samples, diagonal)?,
+                Stage::Fill(_) if check::finite("samples", &samples).is_ok() => return Ok(ready),
+                Stage::Fill(values) => {
+                    check::size("features per sample", values.len(), samples.nrows())?;
+                    samples.map_with_location(
+                        |row, _, cell| if cell.wide().is_nan() { values[row] } else { cell },
+                    )
+                }
+                Stage::Encode(encoder) => encoder.transform(samples)?,
                 Stage::Oriented(features) => features.transform(&samples)?,
                 Stage::Steps(steps) => steps.transform(&samples)?,
             }))
@@ -130,12 +153,15 @@ impl<T: Real> Chain<T> {
         each: usize,
         model: &(dyn Fn(View<T>) -> Result<Vec<V>> + Sync),
     ) -> Result<Vec<V>> {
-        if self.stages.is_empty() {
+        let changes_nothing = match &self.stages[..] {
+            [Stage::Fill(_)] => check::finite("samples", &samples).is_ok(),
+            stages => stages.is_empty(),
+        };
+        if changes_nothing {
             // Models work in batches themselves.
             return model(samples);
         }
-        // Checked whole, so that an error names the right sample.
-        check::matrix("samples", &samples)?;
+        self.check(samples)?;
         let mut out = vec![V::default(); each * samples.ncols()];
         batches::fill(samples, &mut out, &|batch, out| {
             out.swap_with_slice(&mut model(self.apply(batch, diagonal)?.view())?);
@@ -160,6 +186,8 @@ impl<T: Real> Chain<T> {
         self.stages.iter().rev().try_fold(points, |points, stage| match stage {
             Stage::Lookup(_) => Err(Error::unsupported("a precomputed kernel", "way back")),
             Stage::Oriented(_) => Err(Error::unsupported("a model on image features", "way back")),
+            Stage::Fill(_) => Ok(points),
+            Stage::Encode(encoder) => Ok(encoder.invert(points)),
             Stage::Steps(steps) => steps.invert(points, directions),
         })
     }

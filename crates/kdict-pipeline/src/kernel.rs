@@ -4,12 +4,10 @@ use std::fmt;
 
 use kernel_core::kernel::{Form, Prepared};
 use kernel_core::{
-    ChiSquared, Gaussian, Intersection, Kernel, Laplacian, Linear, Morlet, Polynomial, Precomputed,
-    Real, Result, View, WaveletKernel,
+    ChiSquared, Gaussian, Intersection, Kernel, Laplacian, Linear, Matern, Morlet, Polynomial,
+    Precomputed, Real, Result, View, WaveletKernel,
 };
 use serde::{Deserialize, Serialize};
-
-use crate::Tunable;
 
 macro_rules! any_kernel {
     ($($variant:ident($kernel:ident) $name:literal,)*) => {
@@ -67,6 +65,7 @@ any_kernel! {
     Linear(Linear) "linear",
     Polynomial(Polynomial) "polynomial",
     Gaussian(Gaussian) "gaussian",
+    Matern(Matern) "matern",
     Laplacian(Laplacian) "laplacian",
     ChiSquared(ChiSquared) "chi-squared",
     Intersection(Intersection) "intersection",
@@ -81,14 +80,43 @@ impl Default for AnyKernel {
     }
 }
 
-impl Tunable for AnyKernel {
+impl AnyKernel {
     fn width_mut(&mut self) -> Option<&mut Option<f64>> {
         match self {
-            Self::Gaussian(kernel) => kernel.width_mut(),
-            Self::Laplacian(kernel) => kernel.width_mut(),
-            Self::ChiSquared(kernel) => kernel.width_mut(),
+            Self::Gaussian(Gaussian { width })
+            | Self::Matern(Matern { width })
+            | Self::Laplacian(Laplacian { width })
+            | Self::ChiSquared(ChiSquared { width })
+            | Self::Morlet(Morlet { width }) => Some(width),
             _ => None,
         }
+    }
+
+    /// The width, if the kernel has one and it is not open.
+    pub fn width(&self) -> Option<f64> {
+        *self.clone().width_mut()?
+    }
+
+    /// Whether its width, or a wavelet's level, is left to be chosen.
+    pub(crate) fn has_open_width(&self) -> bool {
+        matches!(self, Self::Wavelet(WaveletKernel { level: None, .. }))
+            || self.clone().width_mut().is_some_and(|width| width.is_none())
+    }
+
+    /// The fitted kernel with its width, or a wavelet's cell, doubled `octaves` times.
+    pub(crate) fn widened(&self, octaves: i32) -> Self {
+        let mut kernel = self.clone();
+        if let Self::Wavelet(WaveletKernel { level: Some(level), .. }) = &mut kernel {
+            *level += octaves;
+        } else if let Some(Some(width)) = kernel.width_mut() {
+            *width *= 2.0_f64.powi(octaves);
+        }
+        kernel
+    }
+
+    /// Whether it depends on x − y alone, and has a unit diagonal.
+    pub(crate) fn is_stationary(&self) -> bool {
+        matches!(self, Self::Gaussian(_) | Self::Matern(_) | Self::Laplacian(_))
     }
 }
 
@@ -97,11 +125,6 @@ impl fmt::Display for AnyKernel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())?;
         match self {
-            Self::Gaussian(Gaussian { width: Some(width) })
-            | Self::Laplacian(Laplacian { width: Some(width) })
-            | Self::ChiSquared(ChiSquared { width: Some(width) }) => {
-                write!(f, ", width {} (gamma {})", rounded(*width), rounded(width.recip()))
-            }
             Self::Morlet(Morlet { width: Some(width) }) => write!(f, ", width {}", rounded(*width)),
             Self::Polynomial(Polynomial { degree, gamma, offset }) => {
                 write!(f, ", degree {degree}, gamma {}, offset {offset}", rounded(*gamma))
@@ -110,7 +133,9 @@ impl fmt::Display for AnyKernel {
                 write!(f, " {wavelet}, {band} band{}", if *normalised { "" } else { ", raw" })?;
                 level.map_or(Ok(()), |level| write!(f, ", level {level}"))
             }
-            _ => Ok(()),
+            _ => self.width().map_or(Ok(()), |width| {
+                write!(f, ", width {} (gamma {})", rounded(width), rounded(width.recip()))
+            }),
         }
     }
 }

@@ -20,6 +20,7 @@
 
 mod auto;
 mod chain;
+mod encode;
 mod file;
 mod folds;
 mod kernel;
@@ -29,18 +30,22 @@ mod pipeline;
 mod predictor;
 mod spec;
 
-pub use auto::{Auto, Choices, Features, HeldOut, RuleKind, Tunable, Tuned};
+pub use auto::{
+    Auto, Choices, ClassWeights, Features, HeldOut, RuleKind, Share, Tuned, Validation,
+};
 pub use chain::{Chain, Stage};
+pub use encode::Encoder;
 pub use file::{FORMAT_VERSION, FileError};
 pub use folds::{CrossValidation, Fold, FoldScores};
-pub use kdict::{Data, Targets, Validation};
+pub use kdict::{Data, Targets};
+pub use kdict_data::{ColumnKind, Schema};
 pub use kdict_image::{ImageFeatures, ImageShape, PixelOrder};
 pub use kernel::{AnyKernel, rounded};
 pub use memory::memory_budget;
 pub use pipeline::{
     AnyPipeline, Atoms, Kind, Metadata, Method, Model, Pipeline, Precision, Settings,
 };
-pub use predictor::Predictor;
+pub use predictor::{Expert, Member, Predictor};
 pub use spec::{Idle, KernelName, KernelSpec, Spec};
 
 #[cfg(doctest)]

@@ -1,6 +1,6 @@
 //! What the estimators' fitted attributes are made from.
 
-use kdict_pipeline::{Model, Pipeline, Precision};
+use kdict_pipeline::{ColumnKind, Model, Pipeline, Precision};
 use kernel_core::Kernel;
 use mkpca::KernelPcaModel;
 use serde_json::{Value, json};
@@ -30,6 +30,7 @@ pub fn describe<T: Precision>(pipeline: &Pipeline<T>) -> Value {
         "dtype": if T::NAME == f32::NAME { "float32" } else { "float64" },
         "features": pipeline.features(),
         "feature_names": metadata.feature_names,
+        "kinds": pipeline.schema().map(|it| Vec::from_iter(it.kinds().iter().map(kind_name))),
         "image_shape": metadata.image.map(|it| it.stored(metadata.order)).map(|it| [it.height, it.width]),
         "has_image_features": pipeline.chain().image_features().is_some(),
         "classes": pipeline.classes(),
@@ -46,6 +47,14 @@ pub fn describe<T: Precision>(pipeline: &Pipeline<T>) -> Value {
         "levels": levels,
         "entry": metadata.extra.get(ENTRY),
     })
+}
+
+fn kind_name(kind: &ColumnKind) -> &'static str {
+    match kind {
+        ColumnKind::Number => "number",
+        ColumnKind::Date => "date",
+        ColumnKind::Category(_) => "category",
+    }
 }
 
 fn spectrum<T: Precision, K: Kernel<T>>(pca: &KernelPcaModel<T, K>) -> Value {

@@ -10,6 +10,7 @@ mod functions;
 mod memory;
 mod model;
 mod params;
+mod table;
 mod threads;
 
 #[pyo3::pymodule(name = "_native")]
@@ -18,6 +19,8 @@ mod native {
     use crate::functions::{kernel_matrix, pursue};
     #[pymodule_export]
     use crate::model::{Native, fit};
+    #[pymodule_export]
+    use crate::table::judge;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use kdict_pipeline::{AnyPipeline, Kind, Metadata, Pipeline};
+use kdict_pipeline::{AnyPipeline, Data, Kind, Metadata, Pipeline, Targets};
 use kernel_core::{Result, View};
+use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use serde::Deserialize;
 
@@ -12,6 +13,7 @@ use crate::describe::{ENTRY, describe};
 use crate::error::{file_error, parse};
 use crate::memory::check_result;
 use crate::params::spec;
+use crate::table;
 use crate::threads::{run, run_interruptibly};
 
 /// All that a fit takes beside its samples and parameters.
@@ -19,6 +21,8 @@ use crate::threads::{run, run_interruptibly};
 struct Request {
     kind: Kind,
     feature_names: Option<Vec<String>>,
+    /// The kind of each feature, if the samples are a table.
+    schema: Option<Vec<table::Kind>>,
     class_names: Vec<String>,
     entry: serde_json::Value,
 }
@@ -26,29 +30,42 @@ struct Request {
 /// A model with, under kernel PCA, its training samples' scores.
 type Fitted<'py> = (Native, Option<Object<'py>>);
 
-/// Fits a model. `labels` are indices into the request's class names.
+/// Each sample's target, if it has one, and its weight. A label is an index into the class names.
+type Teaching<'py> = (Option<PyReadonlyArray1<'py, f64>>, Option<PyReadonlyArray1<'py, f64>>);
+
+/// Fits a model.
 #[pyfunction]
 pub fn fit<'py>(
     samples: &Object<'py>,
-    labels: Vec<usize>,
+    teaching: Teaching<'py>,
     params: &str,
     request: &str,
     threads: usize,
 ) -> PyResult<Fitted<'py>> {
     let fit = if is_single(samples) { fit_in::<f32> } else { fit_in::<f64> };
-    fit(samples, &labels, params, parse(request)?, threads)
+    fit(samples, teaching, params, parse(request)?, threads)
 }
 
 fn fit_in<'py, T: Float>(
     samples: &Object<'py>,
-    labels: &[usize],
+    (targets, weights): Teaching<'py>,
     params: &str,
     request: Request,
     threads: usize,
 ) -> PyResult<Fitted<'py>> {
     let (py, samples) = (samples.py(), Rows::<T>::borrow(samples)?);
     let samples = samples.view()?;
-    let spec = spec(parse(params)?, request.kind, samples.nrows())?;
+    let mut spec = spec(parse(params)?, request.kind, samples.nrows())?;
+    spec.schema = request.schema.map(table::schema).transpose()?;
+    let values = targets.as_ref().map(|it| it.as_slice()).transpose()?;
+    let labels: Vec<usize> =
+        values.iter().flat_map(|it| it.iter()).map(|&it| it as usize).collect();
+    let targets = match values {
+        Some(_) if request.kind.is_classifier() => Targets::Classes(&labels),
+        _ => values.map_or(Targets::None, Targets::Values),
+    };
+    let data =
+        Data { samples, targets, weights: weights.as_ref().map(|it| it.as_slice()).transpose()? };
     let (mut pipeline, scores) = run_interruptibly(py, threads, |observer| {
         let settings = spec.resolve(request.kind, samples.nrows())?;
         Ok(match request.kind {
@@ -56,8 +73,7 @@ fn fit_in<'py, T: Float>(
                 let (pipeline, scores) = settings.fit_transform(&samples, observer)?;
                 (pipeline, Some(scores))
             }
-            Kind::Dictionary => (settings.fit(&samples, observer)?, None),
-            _ => (settings.fit_classifier(&samples, labels, &request.class_names, observer)?, None),
+            _ => (settings.fit_data(data, &request.class_names, observer)?, None),
         })
     })?;
     pipeline.metadata = Metadata {
@@ -122,6 +138,19 @@ impl Native {
         with_pipeline!(self, |it| apply(it, method, rows, threads))
     }
 
+    fn intervals<'py>(
+        &self,
+        rows: &Object<'py>,
+        coverage: f64,
+        threads: usize,
+    ) -> PyResult<Object<'py>> {
+        with_pipeline!(self, |it| call(rows, threads, |x| it.intervals(&x, coverage)))
+    }
+
+    fn read_texts(&self, column: usize, texts: Vec<String>) -> PyResult<Vec<f64>> {
+        table::read(with_pipeline!(self, |it| it.schema()), column, texts)
+    }
+
     fn atoms<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Object<'py>> {
         with_pipeline!(self, |it| run(py, threads, || it.atoms(usize::MAX))?.points.hand_over(py))
     }
@@ -135,6 +164,7 @@ fn apply<'py, T: Float>(
 ) -> PyResult<Object<'py>> {
     match method {
         "predict" => call(rows, threads, |x| pipeline.predict(&x)),
+        "values" => call(rows, threads, |x| pipeline.values(&x)),
         "scores" => call(rows, threads, |x| pipeline.scores(&x)),
         "probabilities" => call(rows, threads, |x| pipeline.probabilities(&x)),
         "transform" => call(rows, threads, |x| {

@@ -8,7 +8,8 @@ use serde_json::{Map, Value, json};
 use crate::error::{bad_parameter, refusal};
 
 /// Python's name for a setting and the spec's, where the two differ.
-const NAMES: [(&str, &str); 13] = [
+const NAMES: &[(&str, &str)] = &[
+    ("class_weight", "class_weights"),
     ("kernel", "kernel.name"),
     ("gamma", "kernel.gamma"),
     ("degree", "kernel.degree"),
@@ -37,7 +38,7 @@ pub fn spec(mut params: Map<String, Value>, kind: Kind, features: usize) -> PyRe
     if params.get("kernel").is_none_or(|name| name != "morlet") {
         params.remove("width");
     }
-    let is_optional = matches!(kind, Kind::Auto | Kind::KernelPca | Kind::Mkpca);
+    let is_optional = matches!(kind, Kind::Auto | Kind::Regressor | Kind::KernelPca | Kind::Mkpca);
     for name in ["n_components", "max_iter"] {
         if !is_optional && params.get(name).is_some_and(Value::is_null) {
             return Err(refusal(Error::setting(name, "None", "at least 1")));
@@ -83,7 +84,7 @@ fn add_defaults(params: &mut Map<String, Value>, kind: Kind, features: usize) {
         params.insert("gamma".into(), json!(gamma));
     }
     // Only the default models preprocess by themselves.
-    if kind != Kind::Auto {
+    if !matches!(kind, Kind::Auto | Kind::Regressor) {
         params.insert("preprocessing".into(), json!([]));
     }
     if kind == Kind::Mkpca {
@@ -121,6 +122,7 @@ fn consecutive(mut levels: Vec<i32>) -> PyResult<std::ops::RangeInclusive<i32>> 
 pub fn params_of(kernel: &AnyKernel) -> Value {
     match kernel {
         AnyKernel::Gaussian(it) => json!({"kernel": "rbf", "gamma": it.gamma()}),
+        AnyKernel::Matern(it) => json!({"kernel": "matern", "gamma": it.gamma()}),
         AnyKernel::Laplacian(it) => json!({"kernel": "laplacian", "gamma": it.gamma()}),
         AnyKernel::ChiSquared(it) => json!({"kernel": "chi2", "gamma": it.gamma()}),
         AnyKernel::Polynomial(it) => {

@@ -36,7 +36,7 @@ mod space;
 mod training;
 mod update;
 
-pub use calibration::{Calibrated, Calibration, Validation};
+pub use calibration::{Calibration, boosts};
 pub use classes::Classes;
 pub use classifier::Classifier;
 pub use data::{Data, Targets};

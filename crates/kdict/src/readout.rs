@@ -2,6 +2,7 @@
 
 use kernel_core::linalg::widened;
 use kernel_core::random::{shuffled, stream};
+use kernel_core::simd::add_scaled;
 use kernel_core::{Columns, Error, Kernel, Observer, Real, Remedy, Result, View, check};
 use serde::{Deserialize, Serialize};
 
@@ -36,7 +37,7 @@ pub struct ReadOut {
     /// leave-one-out, with the atoms held fixed.
     pub ridge: Option<f64>,
     /// Whether decisions favour rare classes, as they do by default. The label can then differ from
-    /// the most probable class: see [`Calibration::fit`].
+    /// the most probable class: see [`boosts`](crate::boosts).
     pub balance: bool,
 }
 
@@ -70,9 +71,12 @@ impl ReadOut {
             (widened(dictionary.gram()?), mean_diagonal(dictionary.kernel(), &samples));
         let attempt = |ridge: f64| {
             let calibrate = |solution: Solution| {
-                let (weights, fit) = solution.calibrated(&validated, classes, self.balance)?;
+                let Solution { weights, offsets, held_out } = solution;
+                let (mut calibration, brier) =
+                    Calibration::fit(&held_out, &validated, classes, self.balance);
+                add_scaled(&mut calibration.offsets, calibration.temperature, &offsets);
                 let head = Head::Linear { weights: weights.map(T::of), ridge: Some(ridge) };
-                Ok((fit.validation.brier, (head, fit.calibration)))
+                Ok((brier, (head, calibration)))
             };
             moments.solve(&gram, ridge * unit, &[atoms])?.into_iter().map(calibrate).collect()
         };

@@ -90,12 +90,25 @@ impl Landmarks {
         seed: u64,
         observer: &dyn Observer,
     ) -> Result<(Basis<T, K>, Cholesky<T>)> {
+        let kernel = Basis::fit_kernel(kernel, samples)?;
+        let (chosen, factor) = self.choose(&kernel, samples, seed, observer)?;
+        Ok((Basis::new(&kernel, samples.gather(&chosen))?, factor))
+    }
+
+    /// Which of `samples` are the landmarks, and the Cholesky factor of their Gram matrix.
+    pub fn choose<T: Real, K: Kernel<T>>(
+        &self,
+        kernel: &K,
+        samples: &impl Columns<T>,
+        seed: u64,
+        observer: &dyn Observer,
+    ) -> Result<(Vec<usize>, Cholesky<T>)> {
         check::at_least_one("the number of landmarks", self.count)?;
         let kernel = Basis::fit_kernel(kernel, samples)?;
         let mut random = stream(seed, u64::MAX);
         let total = samples.whole().ncols();
-        let candidates = samples.gather(&shuffled(total, &mut random)[..self.candidates(total)]);
-        let candidates = Basis::new(&kernel, candidates)?;
+        let order = shuffled(total, &mut random);
+        let candidates = Basis::new(&kernel, samples.gather(&order[..self.candidates(total)]))?;
         let count = self.count.min(total);
 
         let mut partial = PartialCholesky::new(&candidates, count);
@@ -113,8 +126,7 @@ impl Landmarks {
             return Err(Error::Blank { lacks: "landmarks" });
         }
         let lower = DMatrix::from_fn(pivots.len(), pivots.len(), |i, j| factor[(pivots[i], j)]);
-        let basis = Basis::new(&kernel, candidates.samples().gather(&pivots))?;
-        Ok((basis, Cholesky::from_lower(lower)))
+        Ok((pivots.iter().map(|&at| order[at]).collect(), Cholesky::from_lower(lower)))
     }
 }
 

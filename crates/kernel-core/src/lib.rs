@@ -21,6 +21,7 @@ pub mod kernel;
 mod landmarks;
 pub mod linalg;
 mod matrix;
+mod minimise;
 mod observer;
 mod preimage;
 pub mod preprocess;
@@ -34,11 +35,12 @@ pub use basis::{Basis, cross_gram, gram};
 pub use error::{Error, Remedy, Result};
 pub use expansion::Expansion;
 pub use kernel::{
-    ChiSquared, Gaussian, Intersection, Kernel, Laplacian, Linear, Normalised, Polynomial,
+    ChiSquared, Gaussian, Intersection, Kernel, Laplacian, Linear, Matern, Normalised, Polynomial,
     Precomputed, Product, Sum,
 };
 pub use landmarks::{Landmarks, Sampler};
 pub use matrix::{Columns, ColumnsMut, View, ViewMut};
+pub use minimise::minimise;
 pub use nalgebra::{self, DMatrix};
 pub use observer::{Observer, Silent};
 pub use preimage::{Preimages, preimages};

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use anyhow::{Context as _, Result};
-use kdict_pipeline::{Auto, Choices, Features, Predictor, Tuned};
+use kdict_pipeline::{Auto, Choices, Features, Member, Predictor, Tuned};
 use kernel_core::Gaussian;
 use kernel_core::preprocess::Step;
 
@@ -33,7 +33,7 @@ const PROTOCOLS: [(Protocol, Option<f64>); 4] = [
 ];
 
 /// The model that the default classifier arrived at for each seed.
-type Models = Rc<RefCell<HashMap<u64, Predictor<f64, Gaussian>>>>;
+type Models = Rc<RefCell<HashMap<u64, Predictor<f64>>>>;
 
 fn run(context: &Context) -> Result<Section> {
     let mut section = Section::default();
@@ -80,12 +80,14 @@ fn svm_like(models: Models) -> impl Contender {
     move |train: &Samples, seed: u64| {
         let model =
             models.borrow_mut().remove(&seed).context("the default classifier runs first")?;
-        let kernels = [*model.classifier.dictionary().kernel(), Gaussian::default()];
+        let Member { chain, expert, .. } = model.members()[0].clone();
+        let width = expert.scorer().and_then(|scorer| scorer.dictionary().kernel().width());
+        let kernels = [Gaussian { width }, Gaussian::default()];
         let candidates = kernels.into_iter().flat_map(|kernel| Svm::validated(kernel).0);
         let svm = Validated(candidates.collect())
-            .fit(&train.with_features(model.chain.transform(&train.x)?), seed)?;
+            .fit(&train.with_features(chain.transform(&train.x)?), seed)?;
         Ok(Fitted::new(svm.settings.clone(), move |samples| {
-            svm.predict(&model.chain.transform(samples)?)
+            svm.predict(&chain.transform(samples)?)
         }))
     }
 }

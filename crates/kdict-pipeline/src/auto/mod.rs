@@ -1,288 +1,270 @@
-//! The classifier that chooses its own settings.
+//! The default model: it validates several candidates in one way, and mixes those that earn it.
+//! `docs/default-model.md` explains the design.
 
-mod fit;
-mod landmarks;
+mod candidate;
+mod choices;
+mod inputs;
 mod learned;
+mod linear;
 mod means;
-mod recipe;
-mod sample;
+mod metric;
+mod mix;
+mod report;
+mod ridge;
+mod rows;
 mod search;
 mod settings;
-mod stage;
+mod task;
+mod tuning;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use candidate::{Built, Candidate, Trial};
+pub use choices::{Choices, HeldOut, Share, Validation};
+use kdict::{Data, Targets};
+use kernel_core::simd::softmax;
+use kernel_core::{Columns, DMatrix, Observer, Real, Result, Route, Silent, check};
+use mix::{Evidence, Mix};
+use rows::{Meaning, Rows};
+pub use settings::{Auto, ClassWeights, Features, RuleKind};
+use task::Task;
+use tuning::{LEAST_SCREENED_WEIGHT, LEAST_WEIGHT, SCREENING_ROWS};
 
-use fit::Fit;
-use kdict::{Classes, Classifier, Dictionary, Head, Scorer, Validation};
-use kernel_core::{
-    Basis, Columns, Error, Expansion, Kernel, Landmarks, Observer, Real, Result, Route, Silent,
-    View, check,
-};
-use recipe::{Prepared, Recipe};
-use sample::subsample;
-pub use settings::{Auto, Choices, Features, HeldOut, RuleKind, Tunable};
-use stage::{Form, Trial};
+use crate::encode::check_cells;
+use crate::predictor::{Decision, Intervals, Output, Recall};
+use crate::{Expert, Member, Precision, Predictor};
 
-use crate::folds::pick;
-use crate::{Chain, Predictor};
-
-/// The broad search takes this many samples, and the narrow one this many.
-const SEARCHED: [usize; 2] = [500, 2000];
-/// Past this many samples, landmarks are much quicker than the exact fit and about as good.
-const QUICK_SAMPLES: usize = 10_000;
-/// The most landmarks by default, and with image features, which leave less to learn.
-const LANDMARKS: [usize; 2] = [5000, 4000];
-
-/// A fitted automatic classifier.
+/// A fitted default model.
 #[derive(Clone, Debug)]
-pub struct Tuned<T: Real, K> {
+pub struct Tuned<T: Real> {
     /// The model.
-    pub predictor: Predictor<T, K>,
-    /// Its settings, and how well it validated.
+    pub predictor: Predictor<T>,
+    /// What it is made of, and how well it validated.
     pub choices: Choices,
 }
 
-impl<K: Tunable> Auto<K> {
-    /// Chooses the open settings and learns a classifier, from `samples` and a label for each.
-    pub fn fit<T: Real>(&self, samples: &impl Columns<T>, labels: &[usize]) -> Result<Tuned<T, K>>
-    where
-        K: Kernel<T>,
-    {
-        self.fit_observed(samples, labels, &Silent)
-    }
-
-    /// [`fit`](Self::fit), reporting to an observer that may cancel.
-    pub fn fit_observed<T: Real>(
+/// # Errors
+/// A fit returns `Setting` for settings that contradict each other, `Shape` or `NotFinite` for bad
+/// data, `SingleClass`, `Memory` if it cannot keep to the budget, and `Cancelled`.
+impl Auto {
+    /// Learns a classifier from `samples` and a label for each.
+    pub fn fit<T: Precision>(
         &self,
         samples: &impl Columns<T>,
         labels: &[usize],
-        observer: &dyn Observer,
-    ) -> Result<Tuned<T, K>>
-    where
-        K: Kernel<T>,
-    {
-        let samples = samples.whole();
-        check::matrix("samples", &samples)?;
-        let classes = Classes::new(labels, samples.ncols())?;
-        self.validate(samples.nrows())?;
-        let job = Job {
-            settings: self,
-            samples,
-            classes,
-            observer,
-            steps: AtomicUsize::new(0),
-            width_is_open: self.kernel.clone().width_mut().is_some_and(|width| width.is_none()),
-            is_exact_read_out: false,
-        };
-        job.run()
-    }
-}
-
-/// One fit in progress.
-struct Job<'a, T: Real, K> {
-    settings: &'a Auto<K>,
-    samples: View<'a, T>,
-    classes: Classes,
-    observer: &'a dyn Observer,
-    /// The steps of the search so far.
-    steps: AtomicUsize,
-    width_is_open: bool,
-    /// Whether the model is to be the read-out with every sample an atom.
-    is_exact_read_out: bool,
-}
-
-/// A model after the image features, with its validation.
-struct Outcome<T: Real, K> {
-    preprocessor: Chain<T>,
-    classifier: Classifier<T, K>,
-    validation: Validation,
-    held_out: HeldOut,
-    hinge: bool,
-}
-
-impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
-    fn run(mut self) -> Result<Tuned<T, K>> {
-        let (settings, total) = (self.settings, self.samples.ncols());
-        let mut recipes = Recipe::all(settings, self.samples)?;
-        let inputs = self.samples.nrows();
-        let widest = recipes.iter().map(|recipe| recipe.widest(inputs)).max().unwrap_or(inputs);
-        let rules = settings.rules();
-        let learns = settings.atoms_per_class.is_some() || !rules.contains(&RuleKind::Ridge);
-        // A job that cannot fit the budget is refused before any work.
-        self.is_exact_read_out = !learns && self.plan(&recipes[0])?.is_none();
-        if learns {
-            self.check_room_to_learn(&recipes[0])?;
-            recipes.retain(|recipe| self.check_room_to_learn(recipe).is_ok());
-        }
-        if self.is_scarce() {
-            let suits = |recipe: &Recipe| {
-                self.prepare(recipe, &subsample(&self.classes, SEARCHED[0], 0)).is_ok()
-            };
-            let default = recipes.iter().position(suits).unwrap_or(recipes.len() - 1);
-            recipes = vec![recipes.swap_remove(default)];
-        }
-
-        let [broad, narrow] = SEARCHED.map(|size| self.affordable(size, widest));
-        let mut contenders = self.explore(&recipes, &broad)?;
-        let challenger = match rules[..] {
-            [_, _, ..] if !learns && !self.is_scarce() => {
-                self.better_rule(&contenders[0], &broad)?
-            }
-            _ => None,
-        };
-        let mut searched = broad;
-        if narrow.len() > searched.len() {
-            (contenders, searched) = (vec![self.refine(&contenders, &narrow)?], narrow);
-        }
-        let mut best = contenders.swap_remove(0);
-
-        let mut outcome = if learns {
-            self.fit_dictionary(&best, &rules)?
-        } else if let Some(landmarks) = self.plan(&best.recipe)? {
-            self.fit_on_landmarks(&mut best, landmarks)?
-        } else if searched.len() == total {
-            self.keep_samples(best.clone(), &searched)?
-        } else {
-            let everything = subsample(&self.classes, total, settings.seed);
-            self.keep_samples(self.refine(std::slice::from_ref(&best), &everything)?, &everything)?
-        };
-        if let Some(rule) = challenger {
-            match self.fit_dictionary(&best, &[rule]) {
-                Ok(other) if other.validation.brier < outcome.validation.brier => outcome = other,
-                Ok(_) | Err(Error::Memory { .. }) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        outcome.finish(best.recipe)
+    ) -> Result<Tuned<T>> {
+        self.fit_data(Data::new(samples, Targets::Classes(labels)), &Silent)
     }
 
-    /// Whether there is so little to validate on that a search would follow noise.
-    fn is_scarce(&self) -> bool {
-        let sizes = self.classes.sizes();
-        // The first samples of a class are spent on learning it.
-        sizes.iter().map(|size| size - 1).sum::<usize>() < 30
-    }
-
-    /// The landmarks for the read-out after `recipe`, unless it is exact.
-    fn plan(&self, recipe: &Recipe) -> Result<Option<Landmarks>> {
-        let (samples, classes) = (self.samples.ncols(), self.classes.count());
-        let widest = recipe.widest(self.samples.nrows());
-        let most = LANDMARKS[usize::from(recipe.features.is_some())];
-        let preferred = Landmarks::new(most.min(samples - samples / 4));
-        let bytes = |count| match count {
-            None => self.exact_bytes(samples, widest),
-            Some(count) => landmarks::bytes::<T>(count, samples, widest, classes),
-        };
-        self.settings.route.plan(
-            samples,
-            self.settings.memory,
-            samples <= QUICK_SAMPLES,
-            preferred,
-            bytes,
-        )
-    }
-
-    /// A stage holds a kernel matrix, its factor and that's inverse, and the samples in several layouts.
-    fn exact_bytes(&self, samples: usize, widest: usize) -> u64 {
-        let classes = self.classes.count().min(samples);
-        let each = 8 * (3 * samples + 12 * classes) + 4 * widest * size_of::<T>();
-        samples as u64 * each as u64
-    }
-
-    /// A subsample of about `size`, of which two stages fit the budget. It is all of the samples if
-    /// they are not many more.
-    fn affordable(&self, size: usize, widest: usize) -> Vec<usize> {
-        let total = self.samples.ncols();
-        let wholly = total <= size * 3 / 2
-            && !matches!(self.settings.route, Route::Landmarks(_) if total > size);
-        let mut size = if wholly { total } else { size };
-        while size > 64 && 2 * self.exact_bytes(size + size / 5, widest) > self.settings.memory {
-            size = size * 7 / 8;
-        }
-        subsample(&self.classes, size, self.settings.seed)
-    }
-
-    /// The exact model of a trial on the samples `members`, which are all there are.
-    fn keep_samples(&self, trial: Trial, members: &[usize]) -> Result<Outcome<T, K>> {
-        let (prepared, mut fit) = (self.prepare(&trial.recipe, members)?, trial.fit);
-        let kernel = prepared.kernel_at(trial.point.octaves);
-        if trial.point.model == Form::Means {
-            let (validation, set) =
-                (fit.validation, (&prepared.samples, &self.classes_of(members)?));
-            let classifier = means::classifier(fit, &kernel, set, self.classes.labels.clone())?;
-            let (preprocessor, held_out) = (prepared.preprocessor, HeldOut::LeaveOneOut);
-            return Ok(Outcome { preprocessor, classifier, validation, held_out, hinge: false });
-        }
-        // Under the hinge, samples far from every boundary have no weight.
-        let needed =
-            |&at: &usize| at == 0 || fit.weights.row(at).iter().any(|&weight| weight != 0.0);
-        let kept: Vec<usize> = (0..members.len()).filter(needed).collect();
-        fit.weights = fit.weights.select_rows(&kept);
-        let atoms = Expansion::new(Basis::new(&kernel, prepared.samples.gather(&kept))?, None)?;
-        let dictionary = Dictionary::from_parts(vec![atoms], None)?;
-        self.read_out(fit, prepared.preprocessor, dictionary, trial.point.model == Form::Hinge)
-    }
-
-    fn read_out(
+    /// Learns a regressor from `samples` and a value for each.
+    ///
+    /// ```
+    /// use kdict_pipeline::Auto;
+    /// use kernel_core::DMatrix;
+    ///
+    /// let samples = DMatrix::from_fn(1, 100, |_, at| at as f64 / 10.0);
+    /// let values: Vec<f64> = samples.iter().map(|x| x.sin()).collect();
+    /// let predictor = Auto::default().regress(&samples, &values)?.predictor;
+    /// let found = predictor.values(&DMatrix::from_element(1, 1, 4.25))?;
+    /// assert!((found[0] - f64::sin(4.25)).abs() < 0.01);
+    /// # Ok::<(), kernel_core::Error>(())
+    /// ```
+    pub fn regress<T: Precision>(
         &self,
-        fit: Fit,
-        preprocessor: Chain<T>,
-        dictionary: Dictionary<T, K>,
-        hinge: bool,
-    ) -> Result<Outcome<T, K>> {
-        let validation = fit.validation;
-        let head = Head::Linear { weights: fit.weights.map(T::of), ridge: fit.ridge };
-        let (scorer, labels) = (Scorer::new(dictionary, None, head)?, self.classes.labels.clone());
-        let classifier = Classifier::from_parts(scorer, labels, Some(fit.calibration), Vec::new())?;
-        Ok(Outcome { preprocessor, classifier, validation, held_out: HeldOut::LeaveOneOut, hinge })
+        samples: &impl Columns<T>,
+        values: &[f64],
+    ) -> Result<Tuned<T>> {
+        self.fit_data(Data::new(samples, Targets::Values(values)), &Silent)
     }
 
-    fn prepare(&self, recipe: &Recipe, members: &[usize]) -> Result<Prepared<T, K>> {
-        recipe.prepare(&self.settings.kernel, self.samples.gather(members))
+    /// Either of those, with weights, reporting to an observer that may cancel.
+    pub fn fit_data<T: Precision>(
+        &self,
+        data: Data<T>,
+        observer: &dyn Observer,
+    ) -> Result<Tuned<T>> {
+        T::tune(self, data, observer)
     }
+}
 
-    fn classes_of(&self, members: &[usize]) -> Result<Classes> {
-        Classes::new(&pick(&self.classes.of_sample, members), members.len())
+pub(crate) fn tune<T: Real>(
+    settings: &Auto,
+    data: Data<T>,
+    observer: &dyn Observer,
+) -> Result<Tuned<T>> {
+    let (samples, is_table) = (data.samples, settings.is_table());
+    if is_table { check_cells(samples) } else { check::matrix("samples", &samples) }?;
+    data.check()?;
+    settings.validate(samples.nrows())?;
+    // A precomputed sample ends in its own index, which tells even equal samples apart.
+    let rows =
+        Rows::new(data, samples.nrows() - usize::from(settings.is_precomputed()), settings.seed)?;
+    let has_classes = matches!(rows.meaning, Meaning::Labels(_));
+    let task = Task::new(
+        settings,
+        (samples, rows.samples.clone()),
+        (rows.goals.clone(), has_classes),
+        observer,
+    );
+    // A job that cannot fit the budget is refused before any work.
+    ridge::plan(&task, samples.nrows())?;
+
+    let (mut field, most) = candidate::field(&task)?;
+    if task.count() > SCREENING_ROWS.0 && field.len() > 1 && most > 1 {
+        let small = task.screening(SCREENING_ROWS.1);
+        let (_, mut evidence) = validate(&small, &field)?;
+        let (kept, _) = select(&small, &field, &mut evidence, LEAST_SCREENED_WEIGHT, most);
+        field = pick(field, &kept);
     }
+    let (trials, mut evidence) = validate(&task, &field)?;
+    let estimates = report::cross_fitted(&evidence);
+    let (kept, mix) = select(&task, &field, &mut evidence, LEAST_WEIGHT, most);
+    let built = task.each(pick(trials, &kept), |trial| (trial.finish)())?;
 
-    /// Counts a step of the search, and lets the observer cancel.
-    fn step(&self) -> Result<()> {
-        self.steps.fetch_add(1, Ordering::Relaxed);
-        self.heartbeat().report("", 0, 0)
+    let (output, validation) = output(&task, &rows, (&evidence, &estimates), &mix)?;
+    let recall = is_table.then(|| recall(&task, &rows, estimates)).flatten();
+    let mut members = Vec::new();
+    for (at, Built { inputs, expert, offsets, unit }) in built.into_iter().enumerate() {
+        let (scale, weight) = (evidence.scores[at].0, unit * mix.factors[at]);
+        let share = Share { name: field[kept[at]].name().into(), weight: mix.shares[at] };
+        members.push((
+            Member { chain: inputs.chain()?, expert, scale, offsets, weight },
+            share,
+            inputs.recipe,
+        ));
     }
+    // The first member stands for the whole: a kernel model if there is one, or else class means.
+    let rank = |it: &Expert<T>| (it.scorer().is_none(), matches!(it, Expert::Linear(_)));
+    members.sort_by(|a, b| {
+        rank(&a.0.expert).cmp(&rank(&b.0.expert)).then(b.1.weight.total_cmp(&a.1.weight))
+    });
+    let steps = members[0].2.named_steps();
+    let (members, shares) = members.into_iter().map(|it| (it.0, it.1)).unzip();
+    let predictor = Predictor::new(members, output, recall)?;
+    let importances = is_table.then(|| report::importances(&task, &predictor)).transpose()?;
+    Ok(Tuned {
+        choices: Choices::new(&predictor, shares, steps, validation, importances),
+        predictor,
+    })
+}
 
-    /// The observer for work within a step, which only passes on the search's own progress.
-    fn heartbeat(&self) -> impl Observer {
-        /// The usual length of a search. A longer one stays just short of its end.
-        const STEPS: usize = 70;
-        |_: &str, _: usize, _: usize| {
-            let done = self.steps.load(Ordering::Relaxed);
-            self.observer.progress("choosing settings", done, STEPS.max(done + 1))
+type Field<T> = [Box<dyn Candidate<T>>];
+
+fn validate<'a, T: Real>(
+    task: &'a Task<T>,
+    field: &'a Field<T>,
+) -> Result<(Vec<Trial<'a, T>>, Evidence)> {
+    task.progress.expect(field.len() * task.folds.len() + 1);
+    let mut trials = task.each(field.iter().collect(), |candidate| candidate.validate(task))?;
+    let scores = trials.iter_mut().map(|it| (it.scale, std::mem::take(&mut it.held_out))).collect();
+    Ok((trials, Evidence::new(task, scores)))
+}
+
+/// Drops the lightest candidate from the evidence while it has under `least` of the weight, or
+/// there are more than `most`. Returns those that are left, and their mix.
+fn select<T: Real>(
+    task: &Task<T>,
+    field: &Field<T>,
+    evidence: &mut Evidence,
+    least: f64,
+    most: usize,
+) -> (Vec<usize>, Mix) {
+    let mut kept: Vec<usize> = (0..field.len()).collect();
+    loop {
+        let mix = evidence.fit();
+        // A kernel model gains most from further rows, and the user may have set its route. So
+        // the last one stays unless it has next to no weight.
+        let kernels = kept.iter().filter(|&&at| field[at].has_kernel()).count();
+        let bar = |at: usize| match field[kept[at]].has_kernel() && kernels == 1 {
+            true if task.settings.route != Route::Automatic => 0.0,
+            true => least / 4.0,
+            false => least,
+        };
+        let droppable = (0..kept.len()).filter(|&at| mix.shares[at] < bar(at) || kept.len() > most);
+        let Some(lightest) = droppable.min_by(|&a, &b| mix.shares[a].total_cmp(&mix.shares[b]))
+        else {
+            return (kept, mix);
+        };
+        kept.remove(lightest);
+        evidence.scores.remove(lightest);
+    }
+}
+
+/// The items at the rising places `kept`.
+fn pick<I>(items: Vec<I>, kept: &[usize]) -> Vec<I> {
+    items.into_iter().enumerate().filter(|it| kept.contains(&it.0)).map(|it| it.1).collect()
+}
+
+/// What the mixed scores become, and how good the held-out `estimates` are under that.
+fn output<T: Real>(
+    task: &Task<T>,
+    rows: &Rows,
+    (evidence, estimates): (&Evidence, &DMatrix<f64>),
+    mix: &Mix,
+) -> Result<(Output, Validation)> {
+    let validated = task.validated();
+    match &rows.meaning {
+        Meaning::Labels(labels) => {
+            let (shares, count) = (task.goals.mean(), task.count() as f64);
+            let mut decision = Decision {
+                labels: labels.clone(),
+                floors: Some(shares.iter().map(|share| share / (count + 1.0)).collect()),
+                ..Decision::plain(mix.link, mix.offsets.clone())
+            };
+            if let Some(weights) = &task.settings.class_weights {
+                decision.costs = weights.logarithms(labels, &shares)?;
+            } else if task.settings.balance {
+                let truth: Vec<usize> = validated.iter().map(|&row| task.classes[row]).collect();
+                let sizes: Vec<f64> = shares
+                    .iter()
+                    .map(|share| (share * count * 1e6).round() / 1e6 + 1e-12)
+                    .collect();
+                decision.boosts = kdict::boosts(estimates, &truth, &sizes);
+            }
+            let validation = report::of_classes(evidence, estimates, &decision);
+            Ok((Output::Classes(decision), validation))
+        }
+        &Meaning::Values { centre, unit } => {
+            let variances: Vec<f64> =
+                validated.iter().map(|&row| rows.repeats[row].variance).collect();
+            // A row's copies lie further from the estimate than their mean does.
+            let miss =
+                |at: usize| ((estimates[at] - evidence.wanted[at]).powi(2) + variances[at]).sqrt();
+            let intervals = Intervals::new(&Vec::from_iter(
+                (0..validated.len()).map(|at| (estimates[at], miss(at))),
+            ));
+            Ok((
+                Output::Values { centre, unit, intervals },
+                report::of_values(evidence, estimates, &variances, unit),
+            ))
         }
     }
 }
 
-impl<T: Real, K: Kernel<T> + Tunable> Outcome<T, K> {
-    fn finish(self, Recipe { features, steps }: Recipe) -> Result<Tuned<T, K>> {
-        let Self { preprocessor, classifier, validation, held_out, hinge } = self;
-        let dictionary = classifier.dictionary();
-        let (rule, ridge) = match classifier.scorer().head() {
-            Head::Linear { ridge, .. } => (RuleKind::Ridge, *ridge),
-            Head::PerClass { .. } => (RuleKind::PerClass, None),
-            Head::Joint { .. } => (RuleKind::Joint, None),
+fn recall<T: Real>(task: &Task<T>, rows: &Rows, mut estimates: DMatrix<f64>) -> Option<Recall> {
+    if task.has_classes {
+        softmax(estimates.as_mut_slice(), task.goals.outputs());
+    }
+    Recall::fit(
+        (task.samples, &task.rows),
+        (&task.goals, &rows.repeats),
+        (&estimates, &task.validated()),
+    )
+}
+
+/// Checks the gradient that `loss` writes at `point`.
+#[cfg(test)]
+fn check_gradient(point: &[f64], step: f64, loss: &dyn Fn(&[f64], &mut [f64]) -> f64) {
+    let mut gradient = vec![0.0; point.len()];
+    loss(point, &mut gradient);
+    for (at, found) in gradient.iter().enumerate() {
+        let moved = |by: f64| {
+            let mut point = point.to_vec();
+            point[at] += by;
+            loss(&point, &mut gradient.clone())
         };
-        let choices = Choices {
-            cell: features.map(|features| features.cell()),
-            steps,
-            width: dictionary.kernel().clone().width_mut().and_then(|width| *width),
-            rule,
-            ridge,
-            hinge,
-            atoms: dictionary.count(),
-            landmarks: dictionary.landmarks(),
-            validation,
-            held_out,
-        };
-        Ok(Tuned { predictor: Predictor { chain: preprocessor, classifier }, choices })
+        let expected = (moved(step) - moved(-step)) / (2.0 * step);
+        assert!(
+            (found - expected).abs() < step * (1.0 + expected.abs()),
+            "{at}: {found} against {expected}"
+        );
     }
 }

@@ -1,149 +1,240 @@
-//! The search over recipes, widths and ridges: broad on a few samples, then narrow on more.
+//! Kernel ridge under one width: for images, and where the user has set the kernel or the
+//! preprocessing. A search picks the recipe, the width and the ridge.
 
-use kdict::Classes;
-use kernel_core::{Error, Kernel, Real, Result};
-use rayon::prelude::*;
+use kdict::ridge::{Goals, Solution, mean_diagonal};
+use kernel_core::linalg::widened;
+use kernel_core::preprocess::Step;
+use kernel_core::simd::softmax;
+use kernel_core::{Basis, Columns, DMatrix, Error, Real, Result, gram};
 
-use super::recipe::Recipe;
-use super::stage::{Form, Point, Stage, Trial};
-use super::{Job, Tunable};
+use super::candidate::{Candidate, Trial};
+use super::inputs::{Inputs, Recipe};
+use super::ridge::{self, Design};
+use super::task::Task;
+use super::tuning::{
+    CELLS_PER_SIDE, PIXEL_HANDICAP, SCARCE_RIDGE, SEARCHED_ROWS, START_OCTAVES, START_RIDGE,
+};
+use super::{Auto, Features};
+use crate::encode::Style;
+use crate::{AnyKernel, ImageFeatures};
 
-/// Where the broad search starts, as (octaves, ridge steps). Wide kernels suit nearly linear data.
-const GRID: [(i32, i32); 9] =
-    [(0, 0), (0, -2), (0, 2), (-2, 0), (-2, 2), (-3, -2), (-5, 0), (3, 0), (3, -3)];
-/// The hinge solves a system for each class, which is too slow for more than these.
-const MOST_HINGED_CLASSES: usize = 32;
-/// Class means are tried if the classes are no larger than this on average.
-const SMALL_CLASS: usize = 25;
-/// Up to this many samples a trial costs little, and past this many it costs seconds.
-const FEW: usize = 1200;
-const MANY: usize = 3000;
+/// What each doubling of the width or the ridge away from the default adds to the summed loss.
+const PULL: f64 = 0.05;
 
-impl<T: Real, K: Kernel<T> + Tunable> Job<'_, T, K> {
-    /// The best trial of each recipe on the samples `members`, the best of all first.
-    pub(super) fn explore(&self, recipes: &[Recipe], members: &[usize]) -> Result<Vec<Trial>> {
-        let classes = self.classes_of(members)?;
-        let explore = |recipe| self.explore_recipe(recipe, (members, &classes));
-        // Two at a time bounds the memory on any number of threads.
-        let outcomes =
-            recipes.chunks(2).flat_map(|pair| pair.par_iter().map(explore).collect::<Vec<_>>());
-        let (mut trials, mut failure) = (Vec::new(), None);
-        for outcome in outcomes {
-            match outcome {
-                Ok(found) => trials.extend(found),
-                // A recipe may not suit the kernel, as centred values do not suit one for histograms.
-                Err(
-                    error @ (Error::Negative { .. }
-                    | Error::Blank { .. }
-                    | Error::OutOfRange { .. }),
-                ) => failure = Some(error),
-                Err(error) => return Err(error),
-            }
-        }
-        if let (true, Some(failure)) = (trials.is_empty(), failure) {
-            return Err(failure);
-        }
-        contenders(trials)
+pub(super) struct OneWidth;
+
+impl<T: Real> Candidate<T> for OneWidth {
+    fn name(&self) -> &'static str {
+        "one width"
     }
 
-    /// The best read-out after `recipe`, and the best dictionary of class means if that may serve.
-    fn explore_recipe(&self, recipe: &Recipe, set: (&[usize], &Classes)) -> Result<Vec<Trial>> {
-        let mut stage = Stage::new(self, recipe, set, 0, 1)?;
-        if self.is_scarce() {
-            // So few samples are best smoothed a little more than usual.
-            return Ok(Vec::from_iter(stage.best_of(&[Point { ridge: 1, ..Point::default() }])?));
-        }
-        let is_last = set.0.len() == self.samples.ncols();
-        // Image features have a known scale, and image recipes are many.
-        let (starts, trials) = match self.settings.image {
-            Some(_) if recipe.features.is_some() => (2, 4),
-            Some(_) => (4, 4),
-            None => (GRID.len(), if is_last { 16 } else { 8 }),
-        };
-        let grid = GRID.map(|(octaves, ridge)| Point { octaves, ridge, model: Form::Ridge });
-        let Some(start) = stage.best_of(&grid[..starts])? else { return Ok(Vec::new()) };
-        let plain = stage.climb(start, trials)?;
-        if !self.is_exact_read_out || self.settings.ridge.is_some() {
-            return Ok(vec![plain]);
-        }
-
-        let hinged = match self.settings.image {
-            None if self.classes.count() <= MOST_HINGED_CLASSES => {
-                self.better_hinge(&mut stage, &plain, trials / 2)?
-            }
-            _ => None,
-        };
-        let mut found = vec![hinged.unwrap_or(plain)];
-        if self.settings.rule.is_none()
-            && self.samples.ncols() <= SMALL_CLASS * self.classes.count()
-        {
-            let means = [0, 2].map(|octaves| Point { octaves, ridge: 0, model: Form::Means });
-            found.extend(stage.best_of(&means)?);
-        }
-        Ok(found)
-    }
-
-    /// A trial under the hinge that beats `plain`, from a climb that starts there.
-    fn better_hinge(
-        &self,
-        stage: &mut Stage<T, K>,
-        plain: &Trial,
-        trials: usize,
-    ) -> Result<Option<Trial>> {
-        // On many samples the hinge is slow, so it must be clearly better.
-        let bar = plain.loss * if self.samples.ncols() > FEW { 0.93 } else { 1.0 };
-        let same = Point { model: Form::Hinge, ..plain.point };
-        let start = stage.best_of(&[same, Point { ridge: same.ridge - 2, ..same }])?;
-        let hinged = start.filter(|it| it.loss < 1.15 * bar).map(|it| stage.climb(it, trials));
-        Ok(hinged.transpose()?.filter(|it| it.loss < bar))
-    }
-
-    /// Tries the `earlier` contenders on the samples `members`, and climbs from the best.
-    pub(super) fn refine(&self, earlier: &[Trial], members: &[usize]) -> Result<Trial> {
-        let classes = self.classes_of(members)?;
-        let widest =
-            earlier.iter().map(|it| it.recipe.widest(self.samples.nrows())).max().unwrap_or(0);
-        // Factorisations of middling size share threads poorly, so two run side by side.
-        let has_room = 3 * self.exact_bytes(members.len(), widest) <= self.settings.memory;
-        let abreast = if has_room && members.len() <= MANY { 2 } else { 1 };
-        let mut best: Option<(Stage<T, K>, Trial)> = None;
-        for group in earlier.chunks(abreast) {
-            let retried = group.par_iter().map(|Trial { recipe, point, .. }| {
-                let mut stage =
-                    Stage::new(self, recipe, (members, &classes), point.octaves, abreast)?;
-                // More samples can make a small ridge too small to factorise with.
-                let trial = match stage.best_of(&[*point])? {
-                    None => stage.best_of(&[Point { ridge: point.ridge.max(0) + 1, ..*point }])?,
-                    trial => trial,
-                };
-                Ok(trial.map(|trial| (stage, trial)))
-            });
-            let found = retried.collect::<Result<Vec<_>>>()?.into_iter().flatten();
-            best = best.into_iter().chain(found).min_by(|a, b| a.1.loss.total_cmp(&b.1.loss));
-        }
-        let (mut stage, mut trial) = best.ok_or(Error::NotPositiveDefinite)?;
-        if members.len() <= FEW {
-            return stage.climb(trial, 10);
-        }
-        // Each further round must be earned by a clear gain.
-        for _ in 0..if members.len() <= MANY { 4 } else { 1 } {
-            let before = trial.loss;
-            trial = stage.climb(trial, 1)?;
-            if trial.loss > 0.96 * before {
-                break;
-            }
-        }
-        Ok(trial)
+    fn validate<'a>(&'a self, task: &'a Task<T>) -> Result<Trial<'a, T>> {
+        let search = Search::new(task)?;
+        let designs = task.each(task.folds.iter().collect(), |fold| search.best(fold))?;
+        ridge::validate(task, designs, move || search.best(&[]))
     }
 }
 
-/// The few best trials, the best first.
-fn contenders(mut trials: Vec<Trial>) -> Result<Vec<Trial>> {
-    trials.sort_by(|a, b| a.loss.total_cmp(&b.loss));
-    let best = trials.first().ok_or(Error::NotPositiveDefinite)?;
-    // Small cells gain most from more samples, so image features get more leeway.
-    let factor = if best.recipe.features.is_some() { 1.3 } else { 1.1 };
-    // With few errors to count, a difference of one or two means nothing.
-    let bar = factor * best.loss + 2.0 / best.fit.validation.samples as f64;
-    Ok(trials.into_iter().take(4).take_while(|trial| trial.loss <= bar).collect())
+/// The recipes that `settings` leave to choose from. The first is the default.
+pub(super) fn recipes(settings: &Auto) -> Result<Vec<Recipe>> {
+    let mut recipes = Vec::new();
+    let mut offer = |style, features, steps: &[Step]| {
+        let recipe = Recipe { style, features, steps: steps.to_vec() };
+        if !recipes.contains(&recipe) {
+            recipes.push(recipe);
+        }
+    };
+    match (settings.image, settings.steps.as_deref()) {
+        _ if settings.is_precomputed() => offer(None, None, &[]),
+        (None, Some(steps)) => offer(Some(Style::Plain), None, steps),
+        (None, None) => {
+            // A width of the user's own is in the units of the data, or of its deviations.
+            let styles = match settings.kernel.as_ref().is_none_or(AnyKernel::has_open_width) {
+                true => [Style::Smooth, Style::Plain],
+                false => [Style::Plain, Style::Standardised],
+            };
+            styles.into_iter().for_each(|style| offer(Some(style), None, &[]));
+        }
+        (Some(shape), steps) => {
+            let has_edges = shape.pixels() > 1 || settings.wants_oriented();
+            for cells in CELLS_PER_SIDE
+                .into_iter()
+                .filter(|_| has_edges && settings.features != Some(Features::Pixels))
+            {
+                let cell = settings.cell.unwrap_or(ImageFeatures::cell_for(shape, cells));
+                offer(
+                    None,
+                    Some(ImageFeatures::new(shape.height, shape.width, cell)?),
+                    steps.unwrap_or(&[]),
+                );
+            }
+            for open in [&[][..], &[Step::UnitLength], &[Step::Standardise]]
+                .into_iter()
+                .filter(|_| !settings.wants_oriented())
+            {
+                offer(None, None, steps.unwrap_or(open));
+            }
+        }
+    }
+    Ok(recipes)
+}
+
+/// A subsample under each recipe that suits the kernel.
+pub(super) struct Search<'a, T: Real> {
+    task: &'a Task<'a, T>,
+    rows: Vec<usize>,
+    options: Vec<Subsample<T>>,
+}
+
+struct Subsample<T: Real> {
+    inputs: Inputs<T>,
+    samples: DMatrix<T>,
+    /// An open width has become the mean distance.
+    kernel: AnyKernel,
+}
+
+/// A place in the search.
+#[derive(Clone, Copy)]
+struct Point {
+    option: usize,
+    /// The doublings of the default width, and of the default ridge.
+    octaves: i32,
+    ridge: i32,
+    loss: f64,
+}
+
+impl<'a, T: Real> Search<'a, T> {
+    pub fn new(task: &'a Task<T>) -> Result<Self> {
+        let usable = if let [only] = &task.folds[..] { task.known(only) } else { task.all() };
+        let rows = task.draw(&usable, task.affordable(SEARCHED_ROWS, 12), &mut task.random(2));
+        let prepare = |recipe: &Recipe| {
+            task.progress.check()?;
+            let inputs = recipe.fit(task)?;
+            let samples = inputs.rows(task, &rows)?;
+            let kernel =
+                Basis::fit_kernel(&task.settings.kernel.clone().unwrap_or_default(), &samples)?;
+            Ok(Subsample { inputs, samples, kernel })
+        };
+        let (mut options, mut refusal) = (Vec::new(), None);
+        for recipe in recipes(task.settings)? {
+            match prepare(&recipe) {
+                Ok(option) => options.push(option),
+                // Centred values do not suit a kernel for histograms, nor large ones a polynomial.
+                Err(
+                    error @ (Error::Negative { .. }
+                    | Error::OutOfRange { .. }
+                    | Error::TooLarge { .. }),
+                ) => refusal = Some(error),
+                Err(error) => return Err(error),
+            }
+        }
+        refusal.filter(|_| options.is_empty()).map_or(Ok(Self { task, rows, options }), Err)
+    }
+
+    /// The best design, judged without the rows of `fold`.
+    pub fn best(&self, fold: &[usize]) -> Result<Design<T>> {
+        let (task, settings) = (self.task, self.task.settings);
+        let places: Vec<usize> = (0..self.rows.len())
+            .filter(|&at| fold.binary_search(&self.rows[at]).is_err())
+            .collect();
+        let goals =
+            task.goals.gather(&Vec::from_iter(places.iter().map(|&at| self.rows[at]))).compacted();
+        let design = |option: usize, octaves: i32, ridge: f64| {
+            let Subsample { inputs, kernel, .. } = &self.options[option];
+            Design {
+                inputs: inputs.clone(),
+                kernel: kernel.widened(octaves),
+                ridge: settings.ridge.unwrap_or(ridge),
+            }
+        };
+        if task.is_scarce() {
+            return Ok(design(0, 0, SCARCE_RIDGE));
+        }
+        let is_open = settings.kernel.as_ref().is_none_or(AnyKernel::has_open_width);
+        let starts = if is_open && settings.image.is_none() { &START_OCTAVES[..] } else { &[0] };
+        let at = |option, octaves, ridge| {
+            self.best_ridge(Point { option, octaves, ridge, loss: f64::INFINITY }, &places, &goals)
+        };
+        let starts =
+            (0..self.options.len()).flat_map(|option| starts.iter().map(move |&it| (option, it)));
+        let mut points = task.each(starts.collect(), |(option, octaves)| at(option, octaves, 0))?;
+        points.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        let mut best = points[0];
+        for direction in [-1, 1].into_iter().filter(|_| is_open) {
+            for _ in 0..4 {
+                let next = at(best.option, best.octaves + direction, best.ridge)?;
+                if next.loss >= best.loss {
+                    break;
+                }
+                best = next;
+            }
+        }
+        match best.loss.is_finite() {
+            true => Ok(design(best.option, best.octaves, START_RIDGE * 2.0_f64.powi(best.ridge))),
+            false => Err(Error::NotPositiveDefinite),
+        }
+    }
+
+    /// `point` with its loss, after its ridge has moved downhill.
+    fn best_ridge(&self, mut point: Point, places: &[usize], goals: &Goals) -> Result<Point> {
+        self.task.progress.check()?;
+        let (settings, Subsample { inputs, samples, kernel }) =
+            (self.task.settings, &self.options[point.option]);
+        let (kernel, samples) = (kernel.widened(point.octaves), samples.gather(places));
+        let Ok(gram) = gram(&kernel, &samples).map(widened) else { return Ok(point) };
+        let (unit, wanted) = (mean_diagonal(&kernel, &samples), goals.dense());
+        let is_pixels = settings.image.is_some() && inputs.recipe.features.is_none();
+        let octaves = point.octaves;
+        let loss = |ridge: i32| {
+            let penalty = unit * settings.ridge.unwrap_or(START_RIDGE * 2.0_f64.powi(ridge));
+            let Ok(solution) = Solution::exact(gram.copied(), goals, penalty, places.len()) else {
+                return f64::INFINITY;
+            };
+            let loss =
+                held_out_loss(&solution.held_out, &wanted, goals.weights(), self.task.has_classes);
+            // Where the data cannot tell settings apart, the plainest win.
+            (loss + PULL * f64::from(octaves.abs() + ridge.abs() / 2))
+                * if is_pixels { PIXEL_HANDICAP } else { 1.0 }
+        };
+        point.loss = loss(point.ridge);
+        // In single precision, a small ridge would amplify rounding.
+        let allowed = if T::EPSILON.wide() > 1e-10 { -8 } else { -18 }..=10;
+        for step in [-2, 2].into_iter().filter(|_| settings.ridge.is_none()) {
+            let start = point.ridge;
+            while allowed.contains(&(point.ridge + step)) {
+                let next = loss(point.ridge + step);
+                if next >= point.loss {
+                    break;
+                }
+                point = Point { ridge: point.ridge + step, loss: next, ..point };
+            }
+            if point.ridge != start {
+                break;
+            }
+        }
+        Ok(point)
+    }
+}
+
+/// The weighted squared error. For classes, that of the probabilities at the best of a few
+/// temperatures, which are bounded so that nearly flat scores cannot be read.
+fn held_out_loss(
+    scores: &DMatrix<f64>,
+    wanted: &DMatrix<f64>,
+    weights: &[f64],
+    has_classes: bool,
+) -> f64 {
+    let squares = |found: &DMatrix<f64>| -> f64 {
+        (found - wanted)
+            .column_iter()
+            .zip(weights)
+            .map(|(miss, weight)| weight * miss.norm_squared())
+            .sum()
+    };
+    let tempered = |doublings: i32| {
+        let mut probabilities = scores * 2.0_f64.powf(f64::from(doublings) / 2.0);
+        softmax(probabilities.as_mut_slice(), scores.nrows());
+        squares(&probabilities)
+    };
+    if has_classes { (2..=10).map(tempered).fold(f64::INFINITY, f64::min) } else { squares(scores) }
 }

@@ -1,21 +1,20 @@
-//! What the user may fix, and the record of what was chosen.
+//! What the user may fix.
 
-use kdict::Validation;
 use kernel_core::preprocess::Step;
-use kernel_core::{
-    ChiSquared, DEFAULT_MEMORY, Error, Gaussian, Intersection, Laplacian, Linear, Normalised,
-    Polynomial, Precomputed, Product, Result, Route, Sum, check,
-};
+use kernel_core::{DEFAULT_MEMORY, Error, Result, Route, check};
 use serde::{Deserialize, Serialize};
 
-use crate::{ImageFeatures, ImageShape};
+use crate::{AnyKernel, ImageFeatures, ImageShape, Schema};
 
-/// The settings of the automatic classifier. Whatever is `None` is chosen by validation on the
+/// The settings of the default model. Whatever is `None` is chosen by validation on the
 /// training data, and whatever is set is kept. See the [crate] for an example.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Auto<K = Gaussian> {
-    /// The kernel. Its width is searched if it has one that is open.
-    pub kernel: K,
+#[derive(Clone, Debug, PartialEq)]
+pub struct Auto {
+    /// The kernel, whose width is searched if it is open. By default a table gets a mix of kernels
+    /// with learned metrics, and images a Gaussian kernel.
+    pub kernel: Option<AnyKernel>,
+    /// What a table's columns hold. By default numbers. Either way, NaN is a missing cell.
+    pub schema: Option<Schema>,
     /// The height and width, if each sample is an image stored row by row.
     pub image: Option<ImageShape>,
     /// What the kernel sees of an image. By default oriented features, unless pixels are clearly
@@ -37,6 +36,10 @@ pub struct Auto<K = Gaussian> {
     /// Whether decisions favour classes under half the size of the largest. The label can then
     /// differ from the most probable class. On by default.
     pub balance: bool,
+    /// How much a mistake on each class costs. It takes the place of `balance`.
+    pub class_weights: Option<ClassWeights>,
+    /// Whether to learn only a scale for a table, and no weight for each column.
+    pub quick: bool,
     /// Exact or on landmarks.
     pub route: Route,
     /// The memory budget in bytes, beside the samples themselves. The default is 4 GiB.
@@ -78,81 +81,38 @@ impl RuleKind {
     }
 }
 
-/// What a fit ended up with, whether it was set or searched.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Choices {
-    /// The cell size, if image features are used.
-    pub cell: Option<usize>,
-    /// The preprocessing.
-    pub steps: Vec<Step>,
-    /// The kernel's width, if it has one.
-    pub width: Option<f64>,
-    /// The decision rule.
-    pub rule: RuleKind,
-    /// The ridge, under that rule.
-    pub ridge: Option<f64>,
-    /// Whether the read-out was refitted under the squared hinge.
-    pub hinge: bool,
-    /// The size of the dictionary.
-    pub atoms: usize,
-    /// The number of landmarks, unless the fit was exact.
-    pub landmarks: Option<usize>,
-    /// The quality on samples that the validated model did not learn from. Settings were chosen on
-    /// the same figure, so it leans to the optimistic side on small data.
-    pub validation: Validation,
-    /// How those samples were held out.
-    pub held_out: HeldOut,
-}
-
-/// How samples were kept from the model that was validated on them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// The classes' weights. Each probability is multiplied by its class's, as if the class had been
+/// that much commoner.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum HeldOut {
-    /// One at a time, in closed form. On landmarks, none of them is a landmark.
-    LeaveOneOut,
-    /// A fold at a time, with the dictionary learned anew.
-    Folds,
+pub enum ClassWeights {
+    /// Such that all classes weigh the same in all.
+    Balanced,
+    /// A weight for each label, from 0.
+    ByLabel(Vec<f64>),
 }
 
-/// A kernel whose width, if it has one, can be searched. For any other kernel, an empty `impl` serves.
-pub trait Tunable {
-    /// The width w of a kernel exp(−distance / w), which is `None` while it is open.
-    fn width_mut(&mut self) -> Option<&mut Option<f64>> {
-        None
+impl ClassWeights {
+    /// The weights' logarithms, for classes with these `labels` and `shares`.
+    pub(super) fn logarithms(&self, labels: &[usize], shares: &[f64]) -> Result<Vec<f64>> {
+        let Self::ByLabel(weights) = self else {
+            return Ok(shares.iter().map(|share| -share.ln()).collect());
+        };
+        let logarithm = |&label: &usize| {
+            let weight = weights
+                .get(label)
+                .ok_or_else(|| Error::setting("a label", label, "one that has a class weight"))?;
+            check::non_negative("a class weight", *weight).map(|()| weight.max(1e-30).ln())
+        };
+        labels.iter().map(logarithm).collect()
     }
 }
-
-macro_rules! tunable_width {
-    ($($kernel:ty),*) => {$(
-        impl Tunable for $kernel {
-            fn width_mut(&mut self) -> Option<&mut Option<f64>> {
-                Some(&mut self.width)
-            }
-        }
-    )*};
-}
-
-tunable_width!(Gaussian, Laplacian, ChiSquared);
-impl Tunable for Linear {}
-impl Tunable for Polynomial {}
-impl Tunable for Intersection {}
-impl Tunable for Precomputed {}
-impl Tunable for kernel_core::WaveletKernel {}
-impl<K> Tunable for Normalised<K> {}
-impl<A, B> Tunable for Sum<A, B> {}
-impl<A, B> Tunable for Product<A, B> {}
 
 impl Default for Auto {
     fn default() -> Self {
-        Self::new(Gaussian::default())
-    }
-}
-
-impl<K> Auto<K> {
-    /// Everything open, under `kernel`.
-    pub fn new(kernel: K) -> Self {
         Self {
-            kernel,
+            kernel: None,
+            schema: None,
             image: None,
             features: None,
             cell: None,
@@ -162,10 +122,19 @@ impl<K> Auto<K> {
             ridge: None,
             rule: None,
             balance: true,
+            class_weights: None,
+            quick: false,
             route: Route::default(),
             memory: DEFAULT_MEMORY,
             seed: 0,
         }
+    }
+}
+
+impl Auto {
+    /// Everything open, under `kernel`.
+    pub fn new(kernel: impl Into<AnyKernel>) -> Self {
+        Self { kernel: Some(kernel.into()), ..Self::default() }
     }
 
     /// Says that each sample is an image of this shape.
@@ -201,6 +170,11 @@ impl<K> Auto<K> {
         if let (Some(cell), Some(Features::Pixels)) = (self.cell, self.features) {
             return Err(Error::setting("the cell size", cell, "left open when pixels are used"));
         }
+        check::size(
+            "columns in the schema",
+            inputs,
+            self.schema.as_ref().map_or(inputs, |it| it.kinds().len()),
+        )?;
         match self.image {
             Some(ImageShape { height, width }) => {
                 check::size("pixels per image", height.saturating_mul(width), inputs)?;
@@ -221,6 +195,14 @@ impl<K> Auto<K> {
             None if self.sparsity.is_some() => vec![RuleKind::PerClass, RuleKind::Joint],
             None => vec![RuleKind::Ridge, RuleKind::PerClass, RuleKind::Joint],
         }
+    }
+
+    pub(crate) fn is_precomputed(&self) -> bool {
+        matches!(self.kernel, Some(AnyKernel::Precomputed(_)))
+    }
+
+    pub(crate) fn is_table(&self) -> bool {
+        self.image.is_none() && !self.is_precomputed()
     }
 
     pub(super) fn wants_oriented(&self) -> bool {

@@ -162,8 +162,15 @@ impl<'a> Container<'a> {
         }
     }
 
+    /// [`matrix`](Self::matrix), for one that no model checks.
+    pub(super) fn finite<T: Real>(&self, name: &str) -> Result<DMatrix<T>, FileError> {
+        let matrix = self.matrix(name)?;
+        kernel_core::check::finite("stored numbers", &matrix)?;
+        Ok(matrix)
+    }
+
     pub(super) fn vector<T: Real>(&self, name: &str) -> Result<Vec<T>, FileError> {
-        Ok(self.matrix(name)?.data.into())
+        Ok(self.finite(name)?.data.into())
     }
 }
 

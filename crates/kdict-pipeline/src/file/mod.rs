@@ -4,18 +4,19 @@
 //! version is upgraded to the newest, and only that is read into a model or written from one.
 
 mod container;
+mod mix;
 mod parts;
-mod read;
+pub(crate) mod read;
+mod table;
 mod v1;
 mod v2;
-mod write;
+pub(crate) mod write;
 
 use std::io;
 use std::path::Path;
 
 pub use container::{Container, FORMAT_VERSION};
 use kdict_data::AtomicFile;
-pub(crate) use {read::read, write::write};
 
 use crate::{AnyPipeline, Pipeline, Precision};
 

@@ -47,14 +47,14 @@ macro_rules! mirror {
     };
 }
 
+pub(super) use mirror;
+
 mirror!(enum Selection = kdict::Selection { Correlation, Residual });
 mirror!(enum Band = kernel_core::Band { Approximation, Detail, Diagonal });
 mirror!(enum Solver = mkpca::Method { KernelMatrix, Linear, WaveletFeatures, Landmarks });
-mirror!(enum RuleKind = crate::RuleKind { Ridge, PerClass, Joint });
 mirror!(enum HeldOut = crate::HeldOut { LeaveOneOut, Folds });
 mirror!(struct Objective = kdict::Objective { reconstruction: f64, fisher: f64, coherence: f64 });
 mirror!(struct Lookup = crate::lookup::Lookup { mean_diagonal: f64, constant_diagonal: bool });
-mirror!(struct Validation = kdict::Validation { samples: usize, accuracy: f64, brier: f64 });
 mirror!(struct Pursuit = kdict::Pursuit {
     max_atoms: Option<usize>,
     tolerance: Option<f64>,
@@ -137,6 +137,7 @@ pub(super) enum Kernel {
     Linear,
     Polynomial { degree: u32, gamma: f64, offset: f64 },
     Gaussian { width: Option<f64> },
+    Matern { width: Option<f64> },
     Laplacian { width: Option<f64> },
     ChiSquared { width: Option<f64> },
     Intersection,
@@ -169,6 +170,7 @@ impl From<AnyKernel> for Kernel {
                 Self::Polynomial { degree, gamma, offset }
             }
             AnyKernel::Gaussian(it) => Self::Gaussian { width: it.width },
+            AnyKernel::Matern(it) => Self::Matern { width: it.width },
             AnyKernel::Laplacian(it) => Self::Laplacian { width: it.width },
             AnyKernel::ChiSquared(it) => Self::ChiSquared { width: it.width },
             AnyKernel::Intersection(_) => Self::Intersection,
@@ -189,6 +191,7 @@ impl TryFrom<Kernel> for AnyKernel {
                 Polynomial { degree, gamma, offset }.into()
             }
             Kernel::Gaussian { width } => kernel_core::Gaussian { width }.into(),
+            Kernel::Matern { width } => kernel_core::Matern { width }.into(),
             Kernel::Laplacian { width } => kernel_core::Laplacian { width }.into(),
             Kernel::ChiSquared { width } => kernel_core::ChiSquared { width }.into(),
             Kernel::Intersection => kernel_core::Intersection.into(),

@@ -9,8 +9,8 @@ use kernel_core::{Basis, Error, Expansion, Kernel, Real, check};
 use mkpca::{KernelPcaModel, MkpcaModel, Parts};
 
 use super::parts::{self, each};
-use super::{Container, FileError, v1, v2};
-use crate::{AnyKernel, Atoms, Chain, Choices, Metadata, Model, Pipeline, Stage};
+use super::{Container, FileError, mix, v1, v2};
+use crate::{AnyKernel, Atoms, Chain, Encoder, Metadata, Model, Pipeline, Schema, Stage};
 
 type Result<T> = std::result::Result<T, FileError>;
 
@@ -20,7 +20,7 @@ pub(crate) fn read<T: Real>(file: &Container) -> Result<Pipeline<T>> {
         _ => file.description()?,
     };
     let chain = chain(file, stored.features, stored.chain)?;
-    let model = model(file, stored.model, stored.classes.len())?;
+    let model = model(file, stored.model, chain.outputs(), stored.classes.len())?;
     check::size("features", model.features(), chain.outputs())?;
     if !model.kind().is_classifier() {
         check::size("class names", 0, stored.classes.len())?;
@@ -40,7 +40,17 @@ pub(crate) fn read<T: Real>(file: &Container) -> Result<Pipeline<T>> {
     let metadata = Metadata { feature_names, image, order, extra };
     metadata.check(chain.inputs())?;
     let pictures = stored.pictures.map(|counts| pictures(file, counts, chain.inputs()));
+    let kinds = stored
+        .schema
+        .map(|kinds| kinds.into_iter().map(TryInto::try_into).collect::<Result<Vec<_>>>());
+    let schema = kinds.transpose()?.map(Schema::new);
+    check::size(
+        "columns",
+        chain.inputs(),
+        schema.as_ref().map_or(chain.inputs(), |it| it.kinds().len()),
+    )?;
     Ok(Pipeline {
+        schema,
         classes: stored.classes,
         training_samples: stored.training_samples,
         pictures: pictures.transpose()?,
@@ -59,11 +69,17 @@ fn pictures<T: Real>(file: &Container, counts: Vec<usize>, pixels: usize) -> Res
     Ok(Atoms { points, counts })
 }
 
-fn chain<T: Real>(file: &Container, inputs: usize, stages: Vec<v2::Stage>) -> Result<Chain<T>> {
+pub(super) fn chain<T: Real>(
+    file: &Container,
+    inputs: usize,
+    stages: Vec<v2::Stage>,
+) -> Result<Chain<T>> {
     let mut chain = Chain::new(inputs);
     for stage in stages {
         chain.push(match stage {
             v2::Stage::Lookup(lookup) => Stage::Lookup(lookup.into()),
+            v2::Stage::Fill { tensors } => Stage::Fill(file.vector(&format!("{tensors}fill"))?),
+            v2::Stage::Encode { columns } => Stage::Encode(Encoder::from_parts(each(columns))?),
             v2::Stage::Oriented(it) => {
                 Stage::Oriented(ImageFeatures::new(it.height, it.width, it.cell)?)
             }
@@ -95,7 +111,12 @@ fn transform<T: Real>(
     })
 }
 
-fn model<T: Real>(file: &Container, stored: v2::Model, classes: usize) -> Result<Model<T>> {
+fn model<T: Real>(
+    file: &Container,
+    stored: v2::Model,
+    inputs: usize,
+    classes: usize,
+) -> Result<Model<T>> {
     let classifier = |stored: v2::Classifier| -> Result<_> {
         let (labels, calibration) = ((0..classes).collect(), stored.calibration.map(Into::into));
         Ok(Classifier::from_parts(
@@ -106,23 +127,8 @@ fn model<T: Real>(file: &Container, stored: v2::Model, classes: usize) -> Result
         )?)
     };
     Ok(match stored {
-        v2::Model::Auto { classifier: stored, choices: it } => {
-            let v2::Choices { cell, width, ridge, hinge, atoms, landmarks, .. } = it;
-            let (steps, rule) = (each(it.steps), it.rule.into());
-            let (validation, held_out) = (it.validation.into(), it.held_out.into());
-            let choices = Choices {
-                cell,
-                steps,
-                width,
-                rule,
-                ridge,
-                hinge,
-                atoms,
-                landmarks,
-                validation,
-                held_out,
-            };
-            Model::Auto(classifier(stored)?, choices)
+        v2::Model::Auto(stored) => {
+            Model::Auto(Box::new(mix::restore(file, stored, inputs, classes)?))
         }
         v2::Model::Nldd(stored) => Model::Nldd(classifier(stored)?),
         v2::Model::KsvdClassifier(stored) => Model::KSvdClassifier(classifier(stored)?),
@@ -138,7 +144,10 @@ fn model<T: Real>(file: &Container, stored: v2::Model, classes: usize) -> Result
     })
 }
 
-fn scorer<T: Real>(file: &Container, stored: v2::Scorer) -> Result<Scorer<T, AnyKernel>> {
+pub(super) fn scorer<T: Real>(
+    file: &Container,
+    stored: v2::Scorer,
+) -> Result<Scorer<T, AnyKernel>> {
     let v2::Scorer { tensors, class_atoms, .. } = stored;
     let gram = |index: usize| file.matrix(&format!("{tensors}grams.{index}"));
     let head = match stored.head {

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::parts::{
     Calibration, Components, Dictionary, HeldOut, Kernel, Level, Lookup, Metadata, Objective,
-    Oriented, Pursuit, RuleKind, Step, Transform, Validation,
+    Oriented, Pursuit, Step, Transform,
 };
 use super::v2;
 
@@ -58,16 +58,17 @@ enum Rule {
 
 #[derive(Deserialize)]
 struct Choices {
-    cell: Option<usize>,
     steps: Vec<Step>,
-    width: Option<f64>,
-    rule: RuleKind,
-    ridge: Option<f64>,
     hinge: bool,
-    atoms: usize,
-    landmarks: Option<usize>,
     validation: Validation,
     held_out: HeldOut,
+}
+
+#[derive(Deserialize)]
+struct Validation {
+    samples: usize,
+    accuracy: f64,
+    brier: f64,
 }
 
 impl From<Description> for v2::Description {
@@ -81,6 +82,7 @@ impl From<Description> for v2::Description {
         ];
         Self {
             features: pixels.unwrap_or(features),
+            schema: None,
             chain: stages.into_iter().flatten().collect(),
             model: old.model.into(),
             classes: old.classes,
@@ -94,9 +96,7 @@ impl From<Description> for v2::Description {
 impl From<Model> for v2::Model {
     fn from(old: Model) -> Self {
         match old {
-            Model::Auto { classifier, choices } => {
-                Self::Auto { classifier: classifier.into(), choices: choices.into() }
-            }
+            Model::Auto { classifier, choices } => Self::Auto(mix(classifier.into(), choices)),
             Model::Nldd(classifier) => Self::Nldd(classifier.into()),
             Model::KsvdClassifier(classifier) => Self::KsvdClassifier(classifier.into()),
             Model::Dictionary { dictionary, pursuit, history } => {
@@ -122,20 +122,34 @@ impl From<Classifier> for v2::Classifier {
     }
 }
 
-impl From<Choices> for v2::Choices {
-    fn from(old: Choices) -> Self {
-        let Choices {
-            cell,
-            steps,
-            width,
-            rule,
-            ridge,
-            hinge,
-            atoms,
-            landmarks,
-            validation,
-            held_out,
-        } = old;
-        Self { cell, steps, width, rule, ridge, hinge, atoms, landmarks, validation, held_out }
+/// The automatic classifier is a mix of one, whose weight is its temperature.
+fn mix(classifier: v2::Classifier, choices: Choices) -> v2::Mix {
+    let none = Calibration { temperature: 0.0, offsets: Vec::new(), boosts: Vec::new() };
+    let Calibration { temperature, offsets, boosts } = classifier.calibration.unwrap_or(none);
+    let zeros = vec![0.0; offsets.len()];
+    let member = v2::Member {
+        name: if choices.hinge { "squared hinge" } else { "one width" }.into(),
+        share: 1.0,
+        chain: Vec::new(),
+        expert: v2::Expert::Dictionary(classifier.scorer),
+        scale: v2::Scale::Logits,
+        offsets: zeros.clone(),
+        weight: temperature,
+    };
+    let link = v2::Link { linear: 0.0, log: 0.0, softness: 0.0 };
+    let Validation { samples, accuracy, brier } = choices.validation;
+    v2::Mix {
+        members: vec![member],
+        output: v2::Output::Classes { link, offsets, floors: None, costs: zeros, boosts },
+        recall: None,
+        steps: choices.steps,
+        validation: v2::Validation {
+            samples,
+            accuracy: Some(accuracy),
+            brier: Some(brier),
+            ..Default::default()
+        },
+        held_out: choices.held_out,
+        importances: None,
     }
 }

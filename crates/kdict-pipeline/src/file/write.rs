@@ -8,8 +8,8 @@ use mkpca::{KernelPcaModel, Parts};
 
 use super::container::Tensors;
 use super::parts::{self, each};
-use super::{FileError, v2};
-use crate::{AnyKernel, Atoms, Chain, Choices, Metadata, Model, Pipeline, Stage};
+use super::{FileError, mix, v2};
+use crate::{AnyKernel, Atoms, Chain, Metadata, Model, Pipeline, Stage};
 
 pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileError> {
     pipeline.metadata.check(pipeline.chain.inputs())?;
@@ -20,6 +20,7 @@ pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileErro
     let mut file = Tensors::default();
     let description = v2::Description {
         features: pipeline.chain.inputs(),
+        schema: pipeline.schema.as_ref().map(|schema| each(schema.kinds())),
         chain: chain(&mut file, "", &pipeline.chain),
         model: model(&mut file, &pipeline.model),
         classes: pipeline.classes.clone(),
@@ -33,13 +34,19 @@ pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileErro
     file.finish(description)
 }
 
-fn chain<'a, T: Real>(
+pub(super) fn chain<'a, T: Real>(
     file: &mut Tensors<'a>,
     tensors: &str,
     chain: &'a Chain<T>,
 ) -> Vec<v2::Stage> {
     let stage = |(index, stage): (usize, &'a Stage<T>)| match stage {
         Stage::Lookup(lookup) => v2::Stage::Lookup((*lookup).into()),
+        Stage::Fill(values) => {
+            let tensors = format!("{tensors}chain.{index}.");
+            file.vector(format!("{tensors}fill"), values);
+            v2::Stage::Fill { tensors }
+        }
+        Stage::Encode(encoder) => v2::Stage::Encode { columns: each(encoder.columns.clone()) },
         Stage::Oriented(features) => {
             let ImageShape { height, width } = features.shape();
             v2::Stage::Oriented(parts::Oriented { height, width, cell: features.cell() })
@@ -81,24 +88,7 @@ fn model<'a, T: Real>(file: &mut Tensors<'a>, model: &'a Model<T>) -> v2::Model 
         history: each(it.history().iter().copied()),
     };
     match model {
-        Model::Auto(model, it) => {
-            let Choices { cell, width, ridge, hinge, atoms, landmarks, .. } = *it;
-            let (steps, rule) = (each(it.steps.clone()), it.rule.into());
-            let (validation, held_out) = (it.validation.into(), it.held_out.into());
-            let choices = v2::Choices {
-                cell,
-                steps,
-                width,
-                rule,
-                ridge,
-                hinge,
-                atoms,
-                landmarks,
-                validation,
-                held_out,
-            };
-            v2::Model::Auto { classifier: classifier(model), choices }
-        }
+        Model::Auto(tuned) => v2::Model::Auto(mix::store(file, tuned)),
         Model::Nldd(model) => v2::Model::Nldd(classifier(model)),
         Model::KSvdClassifier(model) => v2::Model::KsvdClassifier(classifier(model)),
         Model::Dictionary(model) => {
@@ -118,7 +108,7 @@ fn model<'a, T: Real>(file: &mut Tensors<'a>, model: &'a Model<T>) -> v2::Model 
     }
 }
 
-fn scorer<'a, T: Real>(
+pub(super) fn scorer<'a, T: Real>(
     file: &mut Tensors<'a>,
     tensors: String,
     scorer: &'a Scorer<T, AnyKernel>,

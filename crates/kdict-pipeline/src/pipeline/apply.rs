@@ -1,26 +1,33 @@
 //! Applying a [`Pipeline`] to samples.
 
+use kdict::Code;
 use kdict::sparse_pursuit::AtomGram;
-use kdict::{Classifier, Code};
 use kernel_core::linalg::zeros;
 use kernel_core::{Columns, ColumnsMut, DMatrix, Preimages, Real, Result, View, check};
 
 use super::{Model, Pipeline};
-use crate::AnyKernel;
 
-fn classifier<T: Real>(model: &Model<T>) -> Result<&Classifier<T, AnyKernel>> {
-    model.classifier().ok_or_else(|| model.kind().lacks("classes"))
+/// Calls a method that both kinds of classifier have.
+macro_rules! classify {
+    ($model:ident.$method:ident($samples:expr)) => {
+        match ($model.predictor(), $model.classifier()) {
+            (Some(predictor), _) => predictor.$method($samples),
+            (_, Some(classifier)) => classifier.$method($samples),
+            _ => Err($model.kind().lacks("classes")),
+        }
+    };
 }
 
 pub(super) fn predict<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<Vec<usize>> {
     let Pipeline { chain, model, .. } = pipeline;
-    chain.run((samples, model.has_codes()), 1, &|ready| classifier(model)?.predict(&ready))
+    let labels =
+        chain.run((samples, model.has_codes()), 1, &|ready| classify!(model.predict(&ready)))?;
+    Ok(labels.into_iter().map(|label| model.labels().partition_point(|&it| it < label)).collect())
 }
 
 pub(super) fn scores<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<DMatrix<T>> {
     let Pipeline { chain, model, classes, .. } = pipeline;
-    let classifier = classifier(model)?;
-    chain.columns((samples, model.has_codes()), classes.len(), &|ready| classifier.scores(&ready))
+    chain.columns((samples, model.has_codes()), classes.len(), &|x| classify!(model.scores(&x)))
 }
 
 pub(super) fn probabilities<T: Real>(
@@ -28,8 +35,25 @@ pub(super) fn probabilities<T: Real>(
     samples: View<T>,
 ) -> Result<DMatrix<T>> {
     let Pipeline { chain, model, classes, .. } = pipeline;
-    let (classifier, input) = (classifier(model)?, (samples, model.has_codes()));
-    chain.columns(input, classes.len(), &|ready| classifier.probabilities(&ready))
+    chain.columns((samples, model.has_codes()), classes.len(), &|x| {
+        classify!(model.probabilities(&x))
+    })
+}
+
+pub(super) fn values<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<Vec<T>> {
+    let predictor =
+        pipeline.model.predictor().ok_or_else(|| pipeline.model.kind().lacks("values"))?;
+    pipeline.chain.run((samples, false), 1, &|ready| predictor.values(&ready))
+}
+
+pub(super) fn intervals<T: Real>(
+    pipeline: &Pipeline<T>,
+    samples: View<T>,
+    coverage: f64,
+) -> Result<DMatrix<T>> {
+    let predictor =
+        pipeline.model.predictor().ok_or_else(|| pipeline.model.kind().lacks("values"))?;
+    pipeline.chain.columns((samples, false), 2, &|ready| predictor.intervals(&ready, coverage))
 }
 
 pub(super) fn transform<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<DMatrix<T>> {
@@ -58,10 +82,10 @@ pub(super) fn encode<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Resul
 
 /// A classifier codes over all its atoms, whose inner products are found on first use.
 fn prepare_codes<T: Real>(Pipeline { model, all_atoms, .. }: &Pipeline<T>) -> Result<()> {
-    if let Some(classifier) = model.classifier().filter(|_| model.has_codes())
+    if let Some(scorer) = model.scorer().filter(|_| model.has_codes())
         && all_atoms.get().is_none()
     {
-        all_atoms.set(AtomGram::new(&classifier.dictionary().gram()?)?).ok();
+        all_atoms.set(AtomGram::new(&scorer.dictionary().gram()?)?).ok();
     }
     Ok(())
 }
@@ -70,7 +94,10 @@ fn codes<T: Real>(pipeline: &Pipeline<T>, ready: View<T>) -> Result<Vec<Code<T>>
     let Pipeline { model, all_atoms, .. } = pipeline;
     match (model, model.dictionary().zip(model.pursuit()).zip(all_atoms.get())) {
         (Model::Dictionary(model), _) => model.encode(&ready),
-        (_, Some(((dictionary, pursuit), gram))) => dictionary.encode(&pursuit, gram, &ready),
+        (_, Some(((dictionary, pursuit), gram))) => match model.own_chain() {
+            Some(own) => dictionary.encode(&pursuit, gram, &own.transform(&ready)?),
+            None => dictionary.encode(&pursuit, gram, &ready),
+        },
         _ => Err(model.kind().lacks("sparse codes")),
     }
 }

@@ -5,8 +5,8 @@ use kernel_core::{DMatrix, Observer, Real, Result, View};
 
 use super::fit::Fitted;
 use super::{AnyPipeline, Atoms, Pipeline, Settings, apply, fit, pictures};
-use crate::FileError;
-use crate::file::{self, Container};
+use crate::file::{Container, read, write};
+use crate::{Auto, FileError, Tuned, auto};
 
 /// `f32` or `f64`.
 pub trait Precision: Compiled {
@@ -54,14 +54,17 @@ macro_rules! compiled {
 
 compiled! {
     fit::fit(settings: &Settings, data: Data<Self>, observer: &dyn Observer) -> Result<Fitted<Self>>;
+    auto::tune(settings: &Auto, data: Data<Self>, observer: &dyn Observer) -> Result<Tuned<Self>>;
     apply::predict(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<usize>>;
     apply::scores(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
     apply::probabilities(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
+    apply::values(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Self>>;
+    apply::intervals(pipeline: &Pipeline<Self>, samples: View<Self>, coverage: f64) -> Result<DMatrix<Self>>;
     apply::transform(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
     apply::encode(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Code<Self>>>;
     apply::inverse_transform(pipeline: &Pipeline<Self>, scores: View<Self>) -> Result<DMatrix<Self>>;
     apply::reconstruction_errors(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Self>>;
     pictures::atoms(pipeline: &Pipeline<Self>, limit: usize) -> Result<Atoms<Self>>;
-    file::write(pipeline: &Pipeline<Self>) -> Result<Vec<u8>, FileError>;
-    file::read(container: &Container) -> Result<Pipeline<Self>, FileError>;
+    write::write(pipeline: &Pipeline<Self>) -> Result<Vec<u8>, FileError>;
+    read::read(container: &Container) -> Result<Pipeline<Self>, FileError>;
 }

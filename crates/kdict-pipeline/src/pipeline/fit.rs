@@ -3,12 +3,15 @@
 use std::sync::OnceLock;
 
 use kdict::{Data, Targets};
-use kernel_core::{DMatrix, Error, Observer, Precomputed, Real, Result};
+use kernel_core::linalg::mean_column;
+use kernel_core::preprocess::Step;
+use kernel_core::{Columns, DMatrix, Error, Observer, Precomputed, Real, Result, View, check};
 
-use super::{Metadata, Method, Model, Pipeline, Settings, pictures};
+use super::{Kind, Metadata, Method, Model, Pipeline, Settings, pictures};
 use crate::chain::Ready;
+use crate::encode::{Encoder, Style, check_cells};
 use crate::lookup::Lookup;
-use crate::{Chain, Stage, Tuned};
+use crate::{Chain, Schema, Stage};
 
 /// A new pipeline, with its training samples' scores if they came free.
 pub struct Fitted<T: Real> {
@@ -16,7 +19,6 @@ pub struct Fitted<T: Real> {
     pub scores: Option<DMatrix<T>>,
 }
 
-/// Any labels in `data` count from 0, without gaps.
 pub(super) fn fit<T: Real>(
     settings: &Settings,
     data: Data<T>,
@@ -24,20 +26,23 @@ pub(super) fn fit<T: Real>(
 ) -> Result<Fitted<T>> {
     data.check()?;
     let kind = settings.method.kind();
-    let labels = match (data.targets, kind.is_classifier()) {
-        _ if data.weights.is_some() => return Err(kind.lacks("use for weights")),
-        (Targets::Classes(labels), true) => labels,
-        (Targets::None, false) => &[],
-        (_, true) => return Err(kind.lacks("way to learn without labels")),
-        (_, false) => return Err(kind.lacks("use for targets")),
+    let labels = match (data.targets, kind) {
+        _ if data.weights.is_some() && settings.method.auto().is_none() => {
+            return Err(kind.lacks("use for weights"));
+        }
+        (Targets::Classes(labels), _) if kind.is_classifier() => labels,
+        (Targets::Values(_), Kind::Regressor) => &[],
+        (Targets::None, _) if !kind.is_classifier() => &[],
+        (Targets::None, _) => return Err(kind.lacks("way to learn without labels")),
+        _ => return Err(kind.lacks("use for such targets")),
     };
-    let (mut chain, ready) = fit_chain(settings, data)?;
+    let (chain, ready) = fit_chain(settings, data.samples)?;
     let (ready, mut scores) = (&ready.view(), None);
     let model = match &settings.method {
-        Method::Auto(auto) => {
-            let Tuned { predictor, choices } = auto.fit_observed(ready, labels, observer)?;
-            chain.append(predictor.chain)?;
-            Model::Auto(predictor.classifier, choices)
+        Method::Auto(auto) | Method::Regressor(auto) => {
+            let data =
+                Data { samples: ready.whole(), targets: data.targets, weights: data.weights };
+            Model::Auto(Box::new(crate::auto::tune(auto, data, observer)?))
         }
         Method::Nldd(nldd) => Model::Nldd(nldd.fit_observed(ready, labels, observer)?),
         Method::KSvdClassifier(ksvd) => {
@@ -55,9 +60,16 @@ pub(super) fn fit<T: Real>(
             Model::Mkpca(model)
         }
     };
-    let pictures = match chain.image_features() {
-        Some(_) => pictures::nearest_images(&chain, &model, data.samples, labels)?,
-        None => None,
+    let has_features = [Some(&chain), model.own_chain()]
+        .into_iter()
+        .flatten()
+        .any(|it| it.image_features().is_some());
+    let pictures = has_features.then(|| pictures::averages(&chain, &model, data.samples, labels));
+    let schema = match settings.method.auto() {
+        Some(auto) if auto.is_table() => {
+            Some(auto.schema.clone().unwrap_or_else(|| Schema::numbers(chain.inputs())))
+        }
+        _ => settings.schema.clone().filter(|_| !settings.method.is_precomputed()),
     };
     let pipeline = Pipeline {
         metadata: Metadata::default(),
@@ -66,7 +78,8 @@ pub(super) fn fit<T: Real>(
         classes: Vec::new(),
         chain,
         model,
-        pictures,
+        schema,
+        pictures: pictures.transpose()?.flatten(),
     };
     Ok(Fitted { pipeline, scores })
 }
@@ -74,7 +87,7 @@ pub(super) fn fit<T: Real>(
 /// The stages that the settings ask for, and the samples after them.
 fn fit_chain<'a, T: Real>(
     settings: &Settings,
-    Data { samples, .. }: Data<'a, T>,
+    samples: View<'a, T>,
 ) -> Result<(Chain<T>, Ready<'a, T>)> {
     let mut chain = Chain::new(samples.nrows());
     if settings.method.is_precomputed() {
@@ -85,8 +98,25 @@ fn fit_chain<'a, T: Real>(
         chain.push(Stage::Lookup(Lookup::of(samples)))?;
         return Ok((chain, ready));
     }
+    let mut steps = &settings.steps[..];
+    if let Some(schema) = &settings.schema {
+        check::size("columns in the schema", samples.nrows(), schema.kinds().len())?;
+        check_cells(samples)?;
+        if schema.is_numeric() && check::finite("samples", &samples).is_ok() {
+            chain.push(Stage::Fill(mean_column(&samples)))?;
+        } else {
+            // The encoder standardises the numbers itself, so that rare categories are not blown up.
+            let scales = steps.first() == Some(&Step::Standardise);
+            let (style, rows) = (
+                if scales { Style::Standardised } else { Style::Plain },
+                Vec::from_iter(0..samples.ncols()),
+            );
+            chain.push(Stage::Encode(Encoder::fit((samples, &rows), Some(schema), style).0))?;
+            steps = &steps[usize::from(scales)..];
+        }
+    }
     settings.image_features.into_iter().try_for_each(|it| chain.push(Stage::Oriented(it)))?;
     let mut ready = chain.apply(samples, true)?;
-    chain.fit_steps(&settings.steps, &mut ready)?;
+    chain.fit_steps(steps, &mut ready)?;
     Ok((chain, ready))
 }

@@ -18,7 +18,7 @@ pub use model::{Kind, Model};
 pub use pictures::Atoms;
 pub use settings::{Method, Settings};
 
-use crate::Chain;
+use crate::{Chain, Schema};
 
 /// What a [`Pipeline`] remembers for its callers. It has no effect on any result.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -73,6 +73,7 @@ impl Metadata {
 pub struct Pipeline<T: Real> {
     /// Free to change before saving.
     pub metadata: Metadata,
+    pub(crate) schema: Option<Schema>,
     pub(crate) chain: Chain<T>,
     pub(crate) model: Model<T>,
     pub(crate) classes: Vec<String>,
@@ -103,7 +104,12 @@ impl<T: Precision> Pipeline<T> {
         self.model.kind()
     }
 
-    /// The stages before the model, whether they were set or chosen.
+    /// What each feature holds, if the model was fitted to a table. It then takes missing cells.
+    pub fn schema(&self) -> Option<&Schema> {
+        self.schema.as_ref()
+    }
+
+    /// The stages before the model. A default model's members have [their own](Model::own_chain).
     pub fn chain(&self) -> &Chain<T> {
         &self.chain
     }
@@ -137,6 +143,16 @@ impl<T: Precision> Pipeline<T> {
     /// [has them](Model::has_probabilities).
     pub fn probabilities(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
         T::probabilities(self, samples.whole())
+    }
+
+    /// A regressor's value for each sample.
+    pub fn values(&self, samples: &impl Columns<T>) -> Result<Vec<T>> {
+        T::values(self, samples.whole())
+    }
+
+    /// A regressor's [intervals](crate::Predictor::intervals).
+    pub fn intervals(&self, samples: &impl Columns<T>, coverage: f64) -> Result<DMatrix<T>> {
+        T::intervals(self, samples.whole(), coverage)
     }
 
     /// The component scores of `samples`, or their sparse codes with the zeros written out:

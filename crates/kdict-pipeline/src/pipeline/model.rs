@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use kdict::{Classifier, Dictionary, KSvdModel, Pursuit};
+use kdict::{Classifier, Dictionary, KSvdModel, Pursuit, Scorer};
 use kernel_core::{Error, Real};
 use mkpca::{KernelPcaModel, MkpcaModel};
 use serde::{Deserialize, Serialize};
 
-use crate::{AnyKernel, Choices};
+use crate::{AnyKernel, Chain, Choices, Expert, Member, Predictor, Tuned};
 
 /// The kinds of model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -15,6 +15,8 @@ use crate::{AnyKernel, Choices};
 pub enum Kind {
     /// The classifier that chooses its own settings.
     Auto,
+    /// The regressor that chooses its own settings.
+    Regressor,
     /// An NLDD classifier.
     Nldd,
     /// A classifier with a K-SVD dictionary for each class.
@@ -31,7 +33,7 @@ pub enum Kind {
 impl Kind {
     /// Whether it learns from labels and predicts them.
     pub fn is_classifier(self) -> bool {
-        !matches!(self, Self::Dictionary | Self::KernelPca | Self::Mkpca)
+        matches!(self, Self::Auto | Self::Nldd | Self::KSvdClassifier)
     }
 
     /// The error for asking this kind for what it does not have.
@@ -44,6 +46,7 @@ impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
             Self::Auto => "automatic classifier",
+            Self::Regressor => "automatic regressor",
             Self::Nldd => "NLDD classifier",
             Self::KSvdClassifier => "K-SVD classifier",
             Self::Dictionary => "K-SVD dictionary",
@@ -57,7 +60,8 @@ impl fmt::Display for Kind {
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the variants are those of `Kind`")]
 pub enum Model<T: Real> {
-    Auto(Classifier<T, AnyKernel>, Choices),
+    /// The default classifier or regressor.
+    Auto(Box<Tuned<T>>),
     Nldd(Classifier<T, AnyKernel>),
     KSvdClassifier(Classifier<T, AnyKernel>),
     Dictionary(KSvdModel<T, AnyKernel>),
@@ -69,7 +73,8 @@ impl<T: Real> Model<T> {
     /// Which variant this is.
     pub fn kind(&self) -> Kind {
         match self {
-            Self::Auto(..) => Kind::Auto,
+            Self::Auto(tuned) if tuned.predictor.labels().is_empty() => Kind::Regressor,
+            Self::Auto(_) => Kind::Auto,
             Self::Nldd(_) => Kind::Nldd,
             Self::KSvdClassifier(_) => Kind::KSvdClassifier,
             Self::Dictionary(_) => Kind::Dictionary,
@@ -78,36 +83,84 @@ impl<T: Real> Model<T> {
         }
     }
 
-    /// The dictionary classifier, if this is one.
+    /// The classifier, if this is one of the papers'.
     pub fn classifier(&self) -> Option<&Classifier<T, AnyKernel>> {
         match self {
-            Self::Auto(classifier, _)
-            | Self::Nldd(classifier)
-            | Self::KSvdClassifier(classifier) => Some(classifier),
+            Self::Nldd(classifier) | Self::KSvdClassifier(classifier) => Some(classifier),
             _ => None,
         }
     }
 
-    /// The learned atoms, if there are any.
-    pub fn dictionary(&self) -> Option<&Dictionary<T, AnyKernel>> {
+    /// The mix, if this is a default model.
+    pub fn predictor(&self) -> Option<&Predictor<T>> {
         match self {
-            Self::Dictionary(model) => Some(model.dictionary()),
-            _ => self.classifier().map(Classifier::dictionary),
+            Self::Auto(tuned) => Some(&tuned.predictor),
+            _ => None,
         }
     }
 
-    /// The fitted kernel. That of MKPCA has an open level.
+    /// The member that stands for a default model.
+    pub(crate) fn lead(&self) -> Option<&Member<T>> {
+        self.predictor().map(|predictor| &predictor.members()[0])
+    }
+
+    /// The stages that a default model's first member has of its own.
+    pub fn own_chain(&self) -> Option<&Chain<T>> {
+        self.lead().map(|lead| &lead.chain)
+    }
+
+    /// The dictionary and its head: a classifier's, or those of a default model's first member.
+    pub fn scorer(&self) -> Option<&Scorer<T, AnyKernel>> {
+        self.classifier().map(Classifier::scorer).or_else(|| self.lead()?.expert.scorer())
+    }
+
+    /// The atoms, if there are any.
+    pub fn dictionary(&self) -> Option<&Dictionary<T, AnyKernel>> {
+        match self {
+            Self::Dictionary(model) => Some(model.dictionary()),
+            _ => self.scorer().map(Scorer::dictionary),
+        }
+    }
+
+    /// Each class's label, in the order of the scores.
+    pub(crate) fn labels(&self) -> &[usize] {
+        self.predictor()
+            .map(Predictor::labels)
+            .or(self.classifier().map(Classifier::labels))
+            .unwrap_or_default()
+    }
+
+    /// Whether training samples can be read from it.
+    pub fn holds_samples(&self) -> bool {
+        let holds = |it: &Dictionary<T, AnyKernel>| match it.kernel() {
+            // Learned linear atoms are plain vectors, but a default model's atoms are samples.
+            AnyKernel::Linear(_) => self.choices().is_some_and(|it| it.ridge.is_some()),
+            _ => true,
+        };
+        match self {
+            Self::Auto(tuned) => {
+                let mut scorers = tuned
+                    .predictor
+                    .members()
+                    .iter()
+                    .map(|it| &it.expert)
+                    .filter_map(Expert::scorer);
+                scorers.any(|it| holds(it.dictionary()))
+            }
+            Self::KernelPca(model) => model.method() != mkpca::Method::Linear,
+            _ => self.dictionary().is_none_or(holds),
+        }
+    }
+
+    /// The fitted kernel: of a default model, its first member's. That of MKPCA has an open level.
     pub fn kernel(&self) -> AnyKernel {
         match self {
-            Self::Auto(model, _) | Self::Nldd(model) | Self::KSvdClassifier(model) => {
-                model.dictionary().kernel().clone()
-            }
-            Self::Dictionary(model) => model.dictionary().kernel().clone(),
             Self::KernelPca(model) => model.kernel().clone(),
             Self::Mkpca(model) => {
                 let finest = model.levels()[0].kernel().clone();
                 kernel_core::WaveletKernel { level: None, ..finest }.into()
             }
+            _ => self.dictionary().map_or(kernel_core::Linear.into(), |it| it.kernel().clone()),
         }
     }
 
@@ -125,13 +178,14 @@ impl<T: Real> Model<T> {
         match self {
             Self::KernelPca(model) => model.components(),
             Self::Mkpca(model) => model.components(),
+            Self::Auto(tuned) => tuned.choices.atoms,
             _ => self.dictionary().map_or(0, Dictionary::count),
         }
     }
 
     /// Whether it gives probabilities.
     pub fn has_probabilities(&self) -> bool {
-        self.classifier().is_some_and(|classifier| classifier.calibration().is_some())
+        self.kind() == Kind::Auto || self.classifier().is_some_and(|it| it.calibration().is_some())
     }
 
     /// Whether it gives sparse codes. A classifier with the ridge read-out codes nothing.
@@ -143,14 +197,14 @@ impl<T: Real> Model<T> {
     pub fn pursuit(&self) -> Option<Pursuit> {
         match self {
             Self::Dictionary(model) => Some(model.pursuit()),
-            _ => self.classifier()?.scorer().head().pursuit(),
+            _ => self.scorer()?.head().pursuit(),
         }
     }
 
-    /// What the automatic classifier chose, and how well it validated.
+    /// What a default model chose, and how well it validated.
     pub fn choices(&self) -> Option<&Choices> {
         match self {
-            Self::Auto(_, choices) => Some(choices),
+            Self::Auto(tuned) => Some(&tuned.choices),
             _ => None,
         }
     }
@@ -160,6 +214,7 @@ impl<T: Real> Model<T> {
         match self {
             Self::KernelPca(model) => model.features(),
             Self::Mkpca(model) => model.features(),
+            Self::Auto(tuned) => tuned.predictor.inputs(),
             _ => self.dictionary().map_or(0, Dictionary::features),
         }
     }

@@ -1,27 +1,30 @@
 //! Atoms as points in the space of the samples.
 
-use kdict::{Classes, Classifier, Head};
+use kdict::Head;
+use kernel_core::linalg::mean_column;
 use kernel_core::{
     Basis, Columns, DMatrix, Expansion, Kernel, Real, Result, View, check, preimages,
 };
 
 use super::{Model, Pipeline};
-use crate::{AnyKernel, Chain};
+use crate::{AnyKernel, Chain, Expert};
 
-/// A model on image features keeps about this many training images, to show its atoms.
-const KEPT_IMAGES: usize = 200;
-/// They are looked for among at most about this many.
-const SEARCHED_IMAGES: usize = 4096;
+/// A model on image features keeps about this many pictures, to show its atoms.
+const PICTURES: usize = 100;
+/// Each is the average of this many images, so that none of them can be read back, out of about
+/// this many in all.
+const AVERAGED: usize = 16;
+const SEARCHED: usize = 4096;
 
 /// Atoms as points in the space of the samples.
 ///
-/// Image features have no way back. A model on them keeps about 200 training images instead, the
-/// nearest to each of its first atoms.
+/// Image features have no way back. A model on them keeps about 100 pictures instead, each the
+/// average of the training images that are most like an atom.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Atoms<T: Real> {
-    /// A column for each atom, class by class.
+    /// A column for each atom, class by class. A table's cells are as its schema describes them.
     pub points: DMatrix<T>,
-    /// How many of them each class has. A dictionary without labels counts as one class.
+    /// How many of them each class has. A model without labels counts as one class.
     pub counts: Vec<usize>,
 }
 
@@ -32,54 +35,95 @@ pub(super) fn atoms<T: Real>(pipeline: &Pipeline<T>, limit: usize) -> Result<Ato
         let (chosen, counts) = leading(counts, limit);
         return Ok(Atoms { points: points.gather(&chosen), counts });
     }
-    let dictionary = model.dictionary().ok_or_else(|| model.kind().lacks("atoms"))?;
-    let (chosen, counts) = leading_atoms(model, limit);
-    let mut values = Vec::new();
-    for block in select(dictionary.blocks(), &chosen)? {
-        values.extend_from_slice(preimages(&block)?.as_slice());
-    }
-    let points = DMatrix::from_vec(dictionary.features(), chosen.len(), values);
-    let directions = Kernel::<T>::is_linear(dictionary.kernel());
-    Ok(Atoms { points: chain.invert(points, directions)?, counts })
+    let (points, counts, directions) = match (model.dictionary(), model.lead().map(|it| &it.expert))
+    {
+        (Some(dictionary), _) => {
+            let (chosen, counts) = leading_atoms(model, limit);
+            let mut values = Vec::new();
+            for block in select(dictionary.blocks(), &chosen)? {
+                values.extend_from_slice(preimages(&block)?.as_slice());
+            }
+            let directions = Kernel::<T>::is_linear(dictionary.kernel()) && !model.holds_samples();
+            (DMatrix::from_vec(dictionary.features(), chosen.len(), values), counts, directions)
+        }
+        (_, Some(Expert::Means(means))) => (means.clone(), vec![1; means.ncols()], false),
+        _ => return Err(model.kind().lacks("atoms")),
+    };
+    let mut chains = model.own_chain().into_iter().chain([chain]);
+    Ok(Atoms {
+        points: chains.try_fold(points, |points, it| it.invert(points, directions))?,
+        counts,
+    })
 }
 
-/// For the first atoms of each class, the image of that class whose features make the least angle
-/// with them. `labels` is empty for a model without classes.
-pub(super) fn nearest_images<T: Real>(
+/// For the first atoms of each class, the average of the images of that class that are most like
+/// them. A class of one image gets no picture. `labels` is empty for a model without classes.
+pub(super) fn averages<T: Real>(
     chain: &Chain<T>,
     model: &Model<T>,
     images: View<T>,
     labels: &[usize],
 ) -> Result<Option<Atoms<T>>> {
-    let Some(dictionary) = model.dictionary() else { return Ok(None) };
-    let classes = match labels {
-        [] => vec![(0..images.ncols()).collect()],
-        _ => Classes::new(labels, images.ncols())?.members,
+    let mut classes = vec![Vec::new(); model.labels().len().max(1)];
+    for image in 0..images.ncols() {
+        let class = labels.get(image).map_or(Ok(0), |label| model.labels().binary_search(label));
+        class.into_iter().for_each(|class| classes[class].push(image));
+    }
+    let (chosen, counts) = match model.dictionary() {
+        Some(_) => leading_atoms(model, PICTURES.div_ceil(classes.len())),
+        None => leading(&vec![1; classes.len()], 1),
     };
-    let (chosen, counts) = leading_atoms(model, KEPT_IMAGES.div_ceil(classes.len()));
-    let (mut chosen, mut nearest) = (chosen.into_iter(), Vec::new());
+    let (mut chosen, mut values, mut kept) = (chosen.into_iter(), Vec::new(), Vec::new());
     for (members, &count) in classes.iter().zip(&counts) {
-        let step = members.len().div_ceil(SEARCHED_IMAGES.div_ceil(classes.len()));
-        let candidates: Vec<usize> = members.iter().copied().step_by(step).collect();
-        let own = images.gather(&candidates);
-        let features = chain.apply(own.whole(), true)?;
-        for block in select(dictionary.blocks(), &chosen.by_ref().take(count).collect::<Vec<_>>())?
-        {
-            let lengths = block.basis().lengths(&features.view());
-            for row in block.project(&features.view())?.row_iter() {
-                let cosine = |at: usize| (row[at].abs() / lengths[at].max(T::SMALLEST)).wide();
-                let best = (0..candidates.len()).max_by(|&a, &b| cosine(a).total_cmp(&cosine(b)));
-                nearest.extend(best.map(|at| candidates[at]));
-            }
+        let step = members.len().div_ceil((SEARCHED / classes.len()).max(AVERAGED));
+        let own = images.gather(&Vec::from_iter(members.iter().copied().step_by(step.max(1))));
+        let mut atoms: Vec<usize> = chosen.by_ref().take(count).collect();
+        // With as many averages as images, the images could be solved for.
+        atoms.truncate(if own.ncols() > 1 { own.ncols().div_ceil(AVERAGED / 2) } else { 0 });
+        kept.push(atoms.len());
+        for likeness in likeness(chain, model, &atoms, &own)? {
+            let mut order: Vec<usize> = (0..own.ncols()).collect();
+            order.sort_by(|&a, &b| likeness[b].total_cmp(&likeness[a]));
+            values.extend(mean_column(&own.gather(&order[..order.len().min(AVERAGED)])));
         }
     }
-    Ok(Some(Atoms { points: images.gather(&nearest), counts }))
+    let points = DMatrix::from_vec(images.nrows(), kept.iter().sum(), values);
+    Ok((!points.is_empty()).then_some(Atoms { points, counts: kept }))
+}
+
+/// For each of `atoms`, the cosine of its angle with each image's features.
+fn likeness<T: Real>(
+    chain: &Chain<T>,
+    model: &Model<T>,
+    atoms: &[usize],
+    images: &DMatrix<T>,
+) -> Result<Vec<Vec<f64>>> {
+    let Some(dictionary) = model.dictionary().filter(|_| !atoms.is_empty()) else {
+        return Ok(vec![vec![0.0; images.ncols()]; atoms.len()]);
+    };
+    let features = [chain]
+        .into_iter()
+        .chain(model.own_chain())
+        .try_fold(images.clone(), |x, it| it.transform(&x))?;
+    let mut cosines = Vec::new();
+    for block in select(dictionary.blocks(), atoms)? {
+        let lengths = block.basis().lengths(&features);
+        for row in block.project(&features)?.row_iter() {
+            cosines.push(
+                row.iter()
+                    .zip(&lengths)
+                    .map(|(it, length)| (it.abs() / length.max(T::SMALLEST)).wide())
+                    .collect(),
+            );
+        }
+    }
+    Ok(cosines)
 }
 
 /// Up to `limit` atoms of each class, and how many that is. Where atoms belong to no class, a class
 /// gets those that weigh most in its favour.
 fn leading_atoms<T: Real>(model: &Model<T>, limit: usize) -> (Vec<usize>, Vec<usize>) {
-    let scorer = model.classifier().map(Classifier::scorer);
+    let scorer = model.scorer();
     let weights = match scorer.map(|it| (it.class_atoms(), it.head())) {
         Some((Some(classes), _)) => {
             return leading(&Vec::from_iter(classes.iter().map(|it| it.len())), limit);

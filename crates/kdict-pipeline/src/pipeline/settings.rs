@@ -1,18 +1,20 @@
 //! What to fit.
 
-use kdict::{Classes, Data, KSvd, Nldd, Targets};
+use kdict::{Data, KSvd, Nldd, Targets};
 use kernel_core::preprocess::Step;
 use kernel_core::{Columns, DMatrix, Observer, Result};
 use mkpca::{KernelPca, Mkpca};
 
 use super::{Kind, Pipeline, Precision};
-use crate::{AnyKernel, Auto, ImageFeatures};
+use crate::{AnyKernel, Auto, ImageFeatures, Schema};
 
 /// A kind of model, with its own settings. Those include the seed, route and memory budget.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Method {
     /// The classifier that chooses its own settings, preprocessing included.
-    Auto(Auto<AnyKernel>),
+    Auto(Auto),
+    /// The regressor that does the same.
+    Regressor(Auto),
     /// An NLDD classifier.
     Nldd(Nldd<AnyKernel>),
     /// A classifier with a K-SVD dictionary for each class.
@@ -30,6 +32,7 @@ impl Method {
     pub fn kind(&self) -> Kind {
         match self {
             Self::Auto(_) => Kind::Auto,
+            Self::Regressor(_) => Kind::Regressor,
             Self::Nldd(_) => Kind::Nldd,
             Self::KSvdClassifier(_) => Kind::KSvdClassifier,
             Self::Dictionary(_) => Kind::Dictionary,
@@ -38,9 +41,16 @@ impl Method {
         }
     }
 
+    pub(crate) fn auto(&self) -> Option<&Auto> {
+        match self {
+            Self::Auto(auto) | Self::Regressor(auto) => Some(auto),
+            _ => None,
+        }
+    }
+
     pub(crate) fn is_precomputed(&self) -> bool {
         let kernel = match self {
-            Self::Auto(auto) => &auto.kernel,
+            Self::Auto(auto) | Self::Regressor(auto) => return auto.is_precomputed(),
             Self::Nldd(nldd) => nldd.kernel(),
             Self::KSvdClassifier(ksvd) | Self::Dictionary(ksvd) => ksvd.kernel(),
             Self::KernelPca(pca) => &pca.kernel,
@@ -57,7 +67,10 @@ impl Method {
 /// A fit returns its method's errors, and `Unsupported` for targets that do not suit the method.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
-    /// Applied first.
+    /// What each feature holds, if the samples are rows of a table. Categories and missing cells
+    /// are then encoded first. A default model takes this in its own settings instead.
+    pub schema: Option<Schema>,
+    /// Applied first, to images.
     pub image_features: Option<ImageFeatures>,
     /// Fitted and applied in turn.
     pub steps: Vec<Step>,
@@ -68,7 +81,7 @@ pub struct Settings {
 impl Settings {
     /// The method alone.
     pub fn new(method: Method) -> Self {
-        Self { image_features: None, steps: Vec::new(), method }
+        Self { schema: None, image_features: None, steps: Vec::new(), method }
     }
 
     /// Fits a dictionary or a kernel PCA.
@@ -101,25 +114,35 @@ impl Settings {
         names: &[impl AsRef<str>],
         observer: &dyn Observer,
     ) -> Result<Pipeline<T>> {
-        let classes = Classes::new(labels, samples.whole().ncols())?;
-        let name = |&label: &usize| match names.get(label) {
-            Some(name) => Ok(name.as_ref().to_owned()),
-            None => {
-                let allowed = format!("below the number of class names, {}", names.len());
-                Err(kernel_core::Error::setting("a label", label, allowed))
-            }
-        };
-        let names = classes.labels.iter().map(name).collect::<Result<_>>()?;
-        let data = Data::new(samples, Targets::Classes(&classes.of_sample));
-        Ok(Pipeline { classes: names, ..T::fit(self, data, observer)?.pipeline })
+        self.fit_data(Data::new(samples, Targets::Classes(labels)), names, observer)
+    }
+
+    /// Fits to any data that suits the method. Only default models take weights. `names` are as
+    /// in [`fit_classifier`](Self::fit_classifier), and empty without labels.
+    pub fn fit_data<T: Precision>(
+        &self,
+        data: Data<T>,
+        names: &[impl AsRef<str>],
+        observer: &dyn Observer,
+    ) -> Result<Pipeline<T>> {
+        if let Targets::Classes(labels) = data.targets
+            && let Some(label) = labels.iter().find(|&&label| label >= names.len())
+        {
+            let allowed = format!("below the number of class names, {}", names.len());
+            return Err(kernel_core::Error::setting("a label", label, allowed));
+        }
+        let pipeline = T::fit(self, data, observer)?.pipeline;
+        let classes =
+            pipeline.model.labels().iter().map(|&it| names[it].as_ref().to_owned()).collect();
+        Ok(Pipeline { classes, ..pipeline })
     }
 
     /// Whether any preprocessing is asked for.
     pub(crate) fn preprocesses(&self) -> bool {
         let has_own =
-            |auto: &Auto<_>| auto.image.is_some() || auto.steps.iter().any(|it| !it.is_empty());
+            |auto: &Auto| auto.image.is_some() || auto.steps.iter().any(|it| !it.is_empty());
         self.image_features.is_some()
             || !self.steps.is_empty()
-            || matches!(&self.method, Method::Auto(auto) if has_own(auto))
+            || self.method.auto().is_some_and(has_own)
     }
 }

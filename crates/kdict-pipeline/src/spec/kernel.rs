@@ -3,8 +3,8 @@
 use std::ops::RangeInclusive;
 
 use kernel_core::{
-    Band, ChiSquared, Gaussian, Intersection, Laplacian, Linear, Morlet, Polynomial, Precomputed,
-    Result, Wavelet, WaveletKernel, check,
+    Band, ChiSquared, Gaussian, Intersection, Laplacian, Linear, Matern, Morlet, Polynomial,
+    Precomputed, Result, Wavelet, WaveletKernel, check,
 };
 use serde::Deserialize;
 
@@ -24,6 +24,7 @@ pub enum KernelName {
     Cosine,
     #[serde(alias = "poly")]
     Polynomial,
+    Matern,
     Laplacian,
     #[serde(alias = "chi2")]
     ChiSquared,
@@ -72,6 +73,7 @@ impl KernelSpec {
                 .gamma(self.gamma.unwrap_or(1.0 / scale as f64))
                 .offset(self.offset.unwrap_or(1.0))
                 .into(),
+            KernelName::Matern => Matern { width }.into(),
             KernelName::Laplacian => Laplacian { width }.into(),
             KernelName::ChiSquared => ChiSquared { width }.into(),
             KernelName::Intersection => Intersection.into(),
@@ -86,6 +88,11 @@ impl KernelSpec {
         })
     }
 
+    /// Whether the user has chosen a kernel, by its name or by its width.
+    pub(super) fn is_chosen(&self) -> bool {
+        self.name.is_some() || self.gamma.or(self.width).is_some()
+    }
+
     /// Whether it says nothing in the units of the data, and takes values of any sign.
     pub(super) fn is_unit_free(&self) -> bool {
         use KernelName::{ChiSquared, Intersection, Precomputed};
@@ -96,20 +103,20 @@ impl KernelSpec {
 
     /// The settings of other kernels.
     pub(super) fn idle(&self) -> impl Iterator<Item = Idle> {
-        use KernelName::{ChiSquared, Gaussian, Laplacian, Morlet, Polynomial, Wavelet};
+        use KernelName::{ChiSquared, Gaussian, Laplacian, Matern, Morlet, Polynomial, Wavelet};
         let name = self.name.unwrap_or_default();
-        let fades = matches!(name, Gaussian | Laplacian | ChiSquared);
+        let fades = matches!(name, Gaussian | Matern | Laplacian | ChiSquared);
         let (polynomial, wavelet) = (name == Polynomial, name == Wavelet);
         [
             (
                 "gamma",
                 self.gamma.is_some() && !fades && !polynomial,
-                "gaussian, laplacian, chi-squared or polynomial",
+                "gaussian, matern, laplacian, chi-squared or polynomial",
             ),
             (
                 "width",
                 self.width.is_some() && !fades && name != Morlet,
-                "gaussian, laplacian, chi-squared or morlet",
+                "gaussian, matern, laplacian, chi-squared or morlet",
             ),
             ("degree", self.degree.is_some() && !polynomial, "polynomial"),
             ("offset", self.offset.is_some() && !polynomial, "polynomial"),

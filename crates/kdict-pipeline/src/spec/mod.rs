@@ -10,7 +10,10 @@ use kernel_core::{Error, Result, Route, WaveletKernel};
 use mkpca::{KernelPca, Mkpca, Options};
 use serde::Deserialize;
 
-use crate::{AnyKernel, Auto, Features, Kind, Method, RuleKind, Settings, memory_budget};
+use crate::{
+    AnyKernel, Auto, ClassWeights, Features, Kind, Method, RuleKind, Schema, Settings,
+    memory_budget,
+};
 
 /// What a user has said about a fit, with `None` for all that they left open. The command and the
 /// Python package only translate their names into these.
@@ -19,6 +22,9 @@ use crate::{AnyKernel, Auto, Features, Kind, Method, RuleKind, Settings, memory_
 pub struct Spec {
     /// The kernel.
     pub kernel: KernelSpec,
+    /// What each feature holds, if the samples are rows of a table.
+    #[serde(skip)]
+    pub schema: Option<Schema>,
     /// The shape, if each sample is an image stored row by row.
     pub image: Option<ImageShape>,
     /// What the kernel sees of an image.
@@ -49,6 +55,10 @@ pub struct Spec {
     pub ridge: Option<f64>,
     /// Whether decisions favour rare classes, as they do by default.
     pub balance: Option<bool>,
+    /// How much a mistake on each class costs.
+    pub class_weights: Option<ClassWeights>,
+    /// Whether a default model skips learning its metrics.
+    pub quick: bool,
     /// Exact or on landmarks.
     pub route: Route,
     /// The budget in bytes. By default [`memory_budget`].
@@ -104,11 +114,9 @@ impl Spec {
         }
         let options = Options { components: self.atoms.unwrap_or(usize::MAX), route, memory, seed };
         let method = match (kind, kernel) {
-            (Kind::Auto, kernel) => {
-                return Ok(Settings::new(Method::Auto(Auto {
-                    memory,
-                    ..self.auto(kernel, steps)
-                })));
+            (Kind::Auto | Kind::Regressor, kernel) => {
+                let method = if kind == Kind::Auto { Method::Auto } else { Method::Regressor };
+                return Ok(Settings::new(method(Auto { memory, ..self.auto(kernel, steps) })));
             }
             (Kind::Nldd, kernel) => Method::Nldd(trained!(
                 Nldd::new(kernel),
@@ -135,13 +143,15 @@ impl Spec {
             ImageFeatures::new(shape.height, shape.width, cell)
         };
         let image_features = self.image.filter(|_| self.is_oriented()).map(oriented).transpose()?;
-        Ok(Settings { image_features, steps, method })
+        let schema = self.schema.clone().filter(|_| self.image.is_none());
+        Ok(Settings { schema, image_features, steps, method })
     }
 
     /// The settings that would have no effect on this `kind` of model, whatever the data. The
     /// command refuses them. Python passes over them, as scikit-learn does.
     pub fn idle(&self, kind: Kind) -> impl Iterator<Item = Idle> {
-        let (auto, nldd, rule) = (kind == Kind::Auto, kind == Kind::Nldd, self.rule_kind());
+        let (auto, nldd, rule) =
+            (matches!(kind, Kind::Auto | Kind::Regressor), kind == Kind::Nldd, self.rule_kind());
         let ridge = rule == Some(RuleKind::Ridge);
         // K-SVD codes its samples in training, whatever the rule.
         let codes = !ridge || kind == Kind::KSvdClassifier;
@@ -153,6 +163,8 @@ impl Spec {
             ("iterations", self.iterations.is_some() && auto, "method", "nldd or ksvd"),
             ("selection", self.selection.is_some() && auto, "method", "nldd or ksvd"),
             ("eta", self.eta.is_some() && auto, "method", "nldd or ksvd"),
+            ("quick", self.quick && !auto, "method", "auto"),
+            ("class-weights", self.class_weights.is_some() && kind != Kind::Auto, "method", "auto"),
             ("ridge", self.ridge.is_some() && !ridge, "rule", "ridge"),
             ("eta", self.eta.is_some() && rule != Some(RuleKind::Joint), "rule", "joint"),
             ("balance", self.balance.is_some() && !auto && !ridge, "rule", "ridge"),
@@ -167,8 +179,12 @@ impl Spec {
     /// The preprocessing of every model that does not choose its own.
     fn steps(&self, kind: Kind) -> Vec<Step> {
         let mut steps = self.preprocess.clone().unwrap_or_else(|| match self.image {
-            _ if !kind.is_classifier() => Vec::new(),
-            Some(_) if !self.is_oriented() => vec![Step::UnitLength],
+            // Linear atoms and axes are meant to be read in the data's own units.
+            _ if !kind.is_classifier() && self.kernel.name == Some(KernelName::Linear) => {
+                Vec::new()
+            }
+            None if self.is_cosine() => Vec::new(),
+            Some(_) if kind.is_classifier() && !self.is_oriented() => vec![Step::UnitLength],
             None if self.kernel.is_unit_free() => vec![Step::Standardise],
             _ => Vec::new(),
         });
@@ -176,11 +192,15 @@ impl Spec {
         steps
     }
 
-    fn auto(&self, kernel: AnyKernel, steps: Vec<Step>) -> Auto<AnyKernel> {
+    fn auto(&self, kernel: AnyKernel, steps: Vec<Step>) -> Auto {
         // A residual rule reads k(x, x), which a precomputed matrix lacks, so it must be asked for.
         let needs_ridge = matches!(kernel, AnyKernel::Precomputed(_)) && self.sparsity.is_none();
         let cosine = self.is_cosine().then(|| vec![Step::UnitLength]);
         Auto {
+            kernel: self.kernel.is_chosen().then_some(kernel),
+            schema: self.schema.clone(),
+            class_weights: self.class_weights.clone(),
+            quick: self.quick,
             image: self.image,
             features: self.features,
             cell: self.cell,
@@ -191,7 +211,7 @@ impl Spec {
             rule: self.rule.or(needs_ridge.then_some(RuleKind::Ridge)),
             balance: self.balance.unwrap_or(true),
             route: self.route,
-            ..Auto::new(kernel).seed(self.seed)
+            ..Auto::default().seed(self.seed)
         }
     }
 

@@ -1,7 +1,8 @@
 """Kernel dictionary learning and kernel PCA, as scikit-learn estimators."""
 
 from ._base import load
-from ._classifiers import KernelDictionaryClassifier, KSVDClassifier, NLDDClassifier
+from ._classifiers import KSVDClassifier, NLDDClassifier
+from ._default import KernelDictionaryClassifier, KernelDictionaryRegressor
 from ._dictionaries import KSVD, KernelKSVD
 from ._functions import kernel_matrix, omp, somp
 from ._native import VERSION
@@ -13,6 +14,7 @@ __all__ = [
     "KSVD",
     "KSVDClassifier",
     "KernelDictionaryClassifier",
+    "KernelDictionaryRegressor",
     "KernelKSVD",
     "KernelPCA",
     "MultiResolutionKernelPCA",

@@ -12,13 +12,16 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags, assert_all_finite, check_random_state
 from sklearn.utils.validation import validate_data
 
-from . import _native
+from . import _native, _tables
 from ._boundary import Array, Params, is_ready, rows, threads, to_json
 from ._model import Entry, Facts, Fitted
+from ._tables import Table
 
 Landmarks: TypeAlias = int | Literal["auto"] | None
 Path: TypeAlias = str | os.PathLike[str]
 Seed: TypeAlias = int | np.random.RandomState | None
+
+TABLE_PARAMS = ("categorical_features", "include_features")
 
 
 class Estimator(BaseEstimator):  # type: ignore[misc]
@@ -28,7 +31,11 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     _kind: ClassVar[str]
     # The parameters that are no settings of the native fit.
     _own: ClassVar[tuple[str, ...]] = ()
+    # Whether it takes categories and missing cells.
+    _takes_tables: ClassVar[bool] = True
     _model: Fitted
+    # The places of the training columns that are features, unless all are.
+    _features: list[int] | None
     n_jobs: int | None
 
     def _keep(self, arguments: Params) -> None:
@@ -49,11 +56,13 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"{path} holds a model of kind {facts['kind']}, not a {cls.__name__}")
         named = (own for own in suited if entry and own.__name__ == entry["estimator"])
         estimator: Self = next(named, suited[0])()
-        params = entry["params"] if entry else estimator._params_of(facts)
-        known = estimator.get_params()
-        estimator.set_params(**{name: params[name] for name in known.keys() & params.keys()})
+        estimator._restore(entry["params"] if entry else estimator._params_of(facts))
         estimator._adopt(model)
         return estimator
+
+    def _restore(self, params: Params) -> None:
+        """Takes those of a model file's parameters that this estimator has."""
+        self.set_params(**{name: params[name] for name in self.get_params().keys() & params.keys()})
 
     @classmethod
     def _suits(cls, facts: Facts) -> bool:
@@ -73,43 +82,80 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             params["random_state"] = check_random_state(seed).randint(2**31)
         return params
 
-    def _read_training(self, X: ArrayLike, y: object = "no_validation") -> Array:
+    def _is_for_tables(self) -> bool:
+        is_matrix = getattr(self, "kernel", None) == "precomputed"
+        return self._takes_tables and not is_matrix and getattr(self, "image_shape", None) is None
+
+    def _read_training(self, X: ArrayLike, y: object = "no_validation") -> Table:
         # A fit that fails must not leave the old model under the new data's feature names.
         self.__dict__.pop("_model", None)
-        samples = rows(X, "X")
+        declared, included = (getattr(self, name, None) for name in TABLE_PARAMS)
+        columns = _tables.columns_of(X) if self._is_for_tables() else None
+        is_frame = hasattr(X, "columns")
+        if columns is None and declared is not None and self._is_for_tables():
+            columns = _tables.numbered(rows(X, "X"))
+        if columns and len(columns[0].cells):
+            table = _tables.read_training(columns, declared, included, is_frame)
+            if is_frame and all(str(it).lower() == "float32" for it in getattr(X, "dtypes", ())):
+                table.samples = table.samples.astype(np.float32)
+        else:
+            samples = rows(X, "X")
+            table = Table(samples, ["number"] * samples.shape[1], list(range(samples.shape[1])))
         validate_data(self, X, y, skip_check_array=True)
-        return samples
+        return table
+
+    def _settings(self, params: Params, classes: Array | None) -> Params:
+        """The parameters that the native fit takes."""
+        return {name: it for name, it in params.items() if name not in (*self._own, *TABLE_PARAMS)}
 
     def _fit(
-        self, samples: Array, classes: Array | None = None, labels: Array | None = None
+        self,
+        table: Table,
+        targets: Array | None = None,
+        weights: Array | None = None,
+        classes: Array | None = None,
     ) -> Array | None:
         """Fits the model, and returns the samples' scores if they came free."""
         params = self._native_params()
         entry = Entry(estimator=type(self).__name__, params=params)
+        names = getattr(self, "feature_names_in_", None)
+        if len(table.features) < self.n_features_in_:
+            entry["columns"] = (self.n_features_in_, names, table.features)
         if classes is not None:
             entry |= {"labels": classes.tolist(), "label_dtype": classes.dtype.str}
         request = {
             "kind": self._kind,
-            "feature_names": getattr(self, "feature_names_in_", None),
+            "feature_names": None if names is None else names[table.features],
+            "schema": table.kinds if self._is_for_tables() else None,
             "class_names": [] if classes is None else [str(label) for label in classes],
             "entry": entry,
         }
-        indices = [] if labels is None else labels.tolist()
-        settings = {name: value for name, value in params.items() if name not in self._own}
+        settings = to_json(self._settings(params, classes))
+        teaching = (None if targets is None else np.array(targets, dtype=float), weights)
         native, scores = _native.fit(
-            samples, indices, to_json(settings), to_json(request), threads(self.n_jobs)
+            table.samples, teaching, settings, to_json(request), threads(self.n_jobs)
         )
         self._adopt(Fitted(native))
         return scores
 
     def _adopt(self, model: Fitted) -> None:
         """Sets the fitted attributes."""
+        facts, entry = model.facts, model.facts["entry"]
+        whole = (facts["features"], facts["feature_names"], None)
+        self.n_features_in_, names, self._features = entry.get("columns", whole) if entry else whole
         self._model = model
-        self.n_features_in_ = model.facts["features"]
-        self.n_landmarks_ = model.facts["landmarks"]
-        self.gamma_ = model.facts["kernel"].get("gamma")
-        if model.facts["feature_names"] is not None:
-            self.feature_names_in_ = np.array(model.facts["feature_names"], dtype=object)
+        self.n_landmarks_ = facts["landmarks"]
+        self.gamma_ = facts["kernel"].get("gamma")
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
+
+    def _widened(self, values: Array, rest: float) -> Array:
+        """Values for each feature, with `rest` for the columns that were left out."""
+        if self._features is None:
+            return values
+        widened = np.full((*values.shape[:-1], self.n_features_in_), rest, values.dtype)
+        widened[..., self._features] = values
+        return widened
 
     def _fitted(self) -> Fitted:
         if not self.__sklearn_is_fitted__():
@@ -119,20 +165,32 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _read(self, X: ArrayLike) -> Array:
         """New samples, in the model's precision."""
         model = self._fitted()
-        if not is_ready(X, model.dtype) or model.facts["feature_names"] is not None:
+        if not is_ready(X, model.dtype) or hasattr(self, "feature_names_in_"):
             # The names come first, since a frame with the wrong columns may not convert at all.
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
+        columns = None if model.facts["kinds"] is None else _tables.columns_of(X)
+        if columns is None and (model.has_categories or self._features is not None):
+            columns = _tables.numbered(rows(X, "X"))
+        if columns and len(columns[0].cells):
+            self._check_width(len(columns))
+            return _tables.read_later(
+                [columns[at] for at in self._features or range(len(columns))], model
+            )
         samples = rows(X, "X", model.dtype)
-        surplus = samples.shape[1] - self.n_features_in_
         # Precomputed kernel values may be followed by each sample's own k(x, x).
+        surplus = samples.shape[1] - self.n_features_in_
         if surplus != 0 and (surplus, model.facts["kernel"]["kernel"]) != (1, "precomputed"):
             # scikit-learn names NaN first when both are wrong.
-            assert_all_finite(samples, input_name="X")
+            assert_all_finite(samples, allow_nan=model.facts["kinds"] is not None, input_name="X")
+            self._check_width(samples.shape[1])
+        return samples
+
+    def _check_width(self, width: int) -> None:
+        if width != self.n_features_in_:
             raise ValueError(
-                f"X has {samples.shape[1]} features, but {type(self).__name__} is expecting "
+                f"X has {width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
-        return samples
 
     def _apply(self, method: "_native._Dense", X: ArrayLike) -> Array:
         samples = self._read(X)
@@ -144,6 +202,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = self._is_for_tables()
         tags.input_tags.pairwise = getattr(self, "kernel", None) == "precomputed"
         return tags
 
@@ -166,7 +225,8 @@ class Transformer(TransformerMixin, Estimator):  # type: ignore[misc]
             raise ValueError(f"X has {outputs.shape[1]} columns, not {len(self._filled)}")
         if not self._filled.all():
             outputs = outputs.compress(self._filled, axis=1)
-        return model.native.apply("inverse_transform", outputs, threads(self.n_jobs))
+        points = model.native.apply("inverse_transform", outputs, threads(self.n_jobs))
+        return self._widened(points, np.nan)
 
     def reconstruction_errors(self, X: ArrayLike) -> Array:
         """Each sample's squared distance from its reconstruction, in feature space."""

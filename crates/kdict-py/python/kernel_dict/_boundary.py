@@ -53,6 +53,31 @@ def is_ready(X: object, dtype: DTypeLike | None) -> bool:
     )
 
 
+def plain_labels(y: Any) -> Array:
+    """Labels as an array of a plain type, which pandas' nullable types are not."""
+    labels = np.asarray(y)
+    if labels.dtype.kind == "S" or (
+        labels.dtype == object and any(isinstance(it, bytes) for it in labels.flat)
+    ):
+        raise ValueError("y holds bytes. Decode them to text first, as with y.astype(str).")
+    is_nullable = labels.dtype == object and hasattr(getattr(y, "dtype", None), "numpy_dtype")
+    return np.array(labels.tolist()) if is_nullable else labels
+
+
+def read_weights(sample_weight: ArrayLike | None, count: int) -> Array | None:
+    """A weight for each of `count` samples, or None if they are all equal by default."""
+    if sample_weight is None:
+        return None
+    weights = np.array(sample_weight, dtype=float)
+    if weights.ndim == 0:
+        weights = np.full(count, weights)
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, not {(count,)}")
+    if not (weights > 0).any():
+        raise ValueError("All sample weights are zero or less, and some must be above zero")
+    return weights
+
+
 def sparse_codes(parts: tuple[Array, Array, Array], n_atoms: int) -> sparse.csr_array:
     """Wraps the arrays that Rust built."""
     weights, atoms, starts = parts

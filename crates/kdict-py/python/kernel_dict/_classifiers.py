@@ -1,6 +1,5 @@
 """The classifiers."""
 
-from collections.abc import Sequence
 from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
@@ -11,9 +10,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 
 from ._base import Estimator, Landmarks, Seed
-from ._boundary import Array, Params
+from ._boundary import Array, Params, plain_labels, read_weights
 from ._functions import Selection
 from ._model import Facts, Fitted
+from ._tables import ColumnNames
 
 Rule: TypeAlias = Literal["ridge", "per-class", "joint"]
 
@@ -26,16 +26,22 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Learns from the rows of X and a label for each."""
-        samples = self._read_training(X, y)
-        targets = column_or_1d(np.asarray(y), warn=True)
-        check_consistent_length(samples, targets)
+        return self._fit_labels(X, y, None)
+
+    def _fit_labels(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None) -> Self:
+        table = self._read_training(X, y)
+        targets = column_or_1d(plain_labels(y), warn=True)
+        check_consistent_length(table.samples, targets)
+        weights = read_weights(sample_weight, len(targets))
         try:
             assert_all_finite(targets, input_name="y")
             check_classification_targets(targets)
-            classes, labels = np.unique(targets, return_inverse=True)
+            # A class that has no weight is no class, and its samples' labels are never read.
+            classes = np.unique(targets if weights is None else targets[weights > 0])
+            labels = classes.searchsorted(targets).clip(max=len(classes) - 1)
         except TypeError as error:
             raise ValueError(f"y has missing labels, or labels of mixed types: {error}") from error
-        self._fit(samples, classes, labels)
+        self._fit(table, labels, weights, classes)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -68,86 +74,6 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.classes_ = model.labels()
-
-
-class KernelDictionaryClassifier(Classifier):
-    """The classifier that chooses its own settings, by validation on the training data.
-
-    A parameter that is None is searched, and one that is set is kept.
-
-    Parameters
-    ----------
-    n_components : int, optional
-        Learn this many atoms for each class by NLDD. By default the atoms are training samples.
-    kernel, gamma, degree, coef0, kernel_params
-        As in `kernel_matrix`, or "precomputed".
-    image_shape : (int, int), optional
-        The height and width, if each sample is an image stored row by row.
-    features : {"pixels", "oriented"}, optional
-        What the kernel sees of an image.
-    cell : int, optional
-        The cell size of oriented features, in pixels.
-    preprocessing : sequence of {"standardise", "unit-length"}, optional
-        An empty sequence means none.
-    n_nonzero_coefs : int, optional
-        The most atoms in a code. Setting it selects a learned dictionary and a residual rule.
-    rule : {"ridge", "per-class", "joint"}, optional
-        The ridge read-out, or one of the NLDD paper's two residual rules.
-    ridge : float, optional
-        The read-out's penalty, as a multiple of the mean k(x, x).
-    balance : bool
-        Whether decisions favour classes under half the size of the largest.
-    n_landmarks : int, "auto" or None
-        None is the exact fit. "auto" turns to landmarks when that would be slow or too large.
-    max_memory : float, optional
-        The fit's budget in bytes. By default half of the machine's memory.
-    random_state : int or RandomState, optional
-        An integer is the same seed as on the command line.
-    n_jobs : int, optional
-        Threads. By default all cores, unless joblib or the environment sets a limit.
-
-    Attributes
-    ----------
-    classes_ : ndarray
-    choices_ : dict
-        The settings that the fit ended with, and its validation accuracy.
-    gamma_ : float or None
-    n_landmarks_ : int, or None if the fit was exact
-    """
-
-    _kind = "auto"
-
-    def __init__(
-        self,
-        n_components: int | None = None,
-        *,
-        kernel: str = "rbf",
-        gamma: float | None = None,
-        degree: int = 3,
-        coef0: float = 1,
-        kernel_params: Params | None = None,
-        image_shape: tuple[int, int] | None = None,
-        features: Literal["pixels", "oriented"] | None = None,
-        cell: int | None = None,
-        preprocessing: Sequence[Literal["standardise", "unit-length"]] | None = None,
-        n_nonzero_coefs: int | None = None,
-        rule: Rule | None = None,
-        ridge: float | None = None,
-        balance: bool = True,
-        n_landmarks: Landmarks = "auto",
-        max_memory: float | None = None,
-        random_state: Seed = None,
-        n_jobs: int | None = None,
-    ) -> None:
-        self._keep(locals())
-
-    def _params_of(self, facts: Facts) -> Params:
-        # A new fit chooses its own preprocessing, and a width to suit.
-        return super()._params_of(facts) | {"image_shape": facts["image_shape"], "gamma": None}
-
-    def _adopt(self, model: Fitted) -> None:
-        super()._adopt(model)
-        self.choices_: dict[str, Any] | None = model.facts["choices"]
 
 
 class ClassDictionaries(Classifier):
@@ -189,7 +115,9 @@ class NLDDClassifier(ClassDictionaries):
         `predict_proba`.
     eta : float, optional
         The paper's η, which selects `rule="joint"`. By default 0.5.
-    ridge, balance, n_landmarks, max_memory, random_state, n_jobs
+    ridge, balance, categorical_features, include_features
+        As in `KernelDictionaryClassifier`.
+    n_landmarks, max_memory, random_state, n_jobs
         As in `KernelDictionaryClassifier`.
 
     Attributes
@@ -222,6 +150,8 @@ class NLDDClassifier(ClassDictionaries):
         eta: float | None = None,
         ridge: float | None = None,
         balance: bool = True,
+        categorical_features: ColumnNames = None,
+        include_features: ColumnNames = None,
         n_landmarks: Landmarks = "auto",
         max_memory: float | None = None,
         random_state: Seed = None,
@@ -258,6 +188,8 @@ class KSVDClassifier(ClassDictionaries):
         eta: float | None = None,
         ridge: float | None = None,
         balance: bool = True,
+        categorical_features: ColumnNames = None,
+        include_features: ColumnNames = None,
         n_landmarks: Landmarks = "auto",
         max_memory: float | None = None,
         random_state: Seed = None,

@@ -10,6 +10,7 @@ from ._base import Landmarks, Seed, Transformer
 from ._boundary import Array, Params, sparse_codes, threads
 from ._functions import Selection
 from ._model import Facts, Fitted
+from ._tables import ColumnNames
 
 
 class Dictionary(Transformer):
@@ -34,7 +35,8 @@ class Dictionary(Transformer):
         return -float(self.reconstruction_errors(X).mean())
 
     def _atoms(self) -> Array:
-        return self._padded(self._fitted().native.atoms(threads(self.n_jobs)).T).T
+        atoms = self._padded(self._fitted().native.atoms(threads(self.n_jobs)).T).T
+        return self._widened(atoms, np.nan)
 
     def _params_of(self, facts: Facts) -> Params:
         sizes = {"n_components": facts["outputs"], "n_nonzero_coefs": facts["sparsity"]}
@@ -71,6 +73,8 @@ class KSVD(Dictionary):
         The training samples' summed squared residual at the start of each iteration.
     """
 
+    _takes_tables = False
+
     def __init__(
         self,
         n_components: int = 100,
@@ -106,7 +110,7 @@ class KernelKSVD(Dictionary):
         As in `KSVD`.
     kernel, gamma, degree, coef0, kernel_params
         As in `kernel_matrix`, or "precomputed". An open `gamma` is one over the mean distance.
-    n_landmarks, max_memory, random_state, n_jobs
+    categorical_features, include_features, n_landmarks, max_memory, random_state, n_jobs
         As in `KernelDictionaryClassifier`.
 
     Attributes
@@ -129,6 +133,8 @@ class KernelKSVD(Dictionary):
         n_nonzero_coefs: int | None = None,
         max_iter: int = 10,
         selection: Selection = "correlation",
+        categorical_features: ColumnNames = None,
+        include_features: ColumnNames = None,
         n_landmarks: Landmarks = "auto",
         max_memory: float | None = None,
         random_state: Seed = None,

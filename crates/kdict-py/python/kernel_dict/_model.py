@@ -15,6 +15,8 @@ class Entry(TypedDict):
 
     estimator: str
     params: Params
+    # The width and names of the training table, and the places of its features, if some are not.
+    columns: NotRequired[tuple[int, list[str] | None, list[int]]]
     labels: NotRequired[list[Any]]
     label_dtype: NotRequired[str]
 
@@ -31,6 +33,7 @@ class Facts(TypedDict):
     dtype: str
     features: int
     feature_names: list[str] | None
+    kinds: list[str] | None
     image_shape: list[int] | None
     has_image_features: bool
     classes: list[str]
@@ -55,6 +58,7 @@ class Fitted:
         self.native = native
         self.facts: Facts = json.loads(native.describe())
         self.dtype = np.dtype(self.facts["dtype"])
+        self.has_categories = "category" in (self.facts["kinds"] or ())
 
     def __getstate__(self) -> bytes:
         return self.native.to_bytes()

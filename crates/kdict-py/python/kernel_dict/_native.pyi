@@ -4,12 +4,18 @@ from typing import Any, Literal, Self, TypeAlias, final, overload
 import numpy as np
 from numpy.typing import NDArray
 
-__all__ = ["VERSION", "Native", "fit", "kernel_matrix", "pursue"]
+__all__ = ["VERSION", "Native", "fit", "judge", "kernel_matrix", "pursue"]
 
 _Array: TypeAlias = NDArray[Any]
 _SparseRows: TypeAlias = tuple[_Array, NDArray[np.int32], NDArray[np.int64]]
 _Dense: TypeAlias = Literal[
-    "predict", "scores", "probabilities", "transform", "inverse_transform", "reconstruction_errors"
+    "predict",
+    "values",
+    "scores",
+    "probabilities",
+    "transform",
+    "inverse_transform",
+    "reconstruction_errors",
 ]
 
 VERSION: str
@@ -26,10 +32,19 @@ class Native:
     def apply(self, method: Literal["encode"], rows: _Array, threads: int) -> _SparseRows: ...
     @overload
     def apply(self, method: _Dense, rows: _Array, threads: int) -> _Array: ...
+    def intervals(self, rows: _Array, coverage: float, threads: int) -> _Array: ...
+    def read_texts(self, column: int, texts: list[str]) -> list[float]: ...
     def atoms(self, threads: int) -> _Array: ...
 
 def fit(
-    samples: _Array, labels: list[int], params: str, request: str, threads: int
+    samples: _Array,
+    teaching: tuple[_Array | None, _Array | None],
+    params: str,
+    request: str,
+    threads: int,
 ) -> tuple[Native, _Array | None]: ...
+def judge(
+    columns: list[tuple[Any, str]],
+) -> list[tuple[str | list[str] | None, list[float], str | None]]: ...
 def pursue(signals: _Array, atoms: _Array, params: str, threads: int) -> _SparseRows: ...
 def kernel_matrix(x: _Array, y: _Array | None, params: str, threads: int) -> _Array: ...

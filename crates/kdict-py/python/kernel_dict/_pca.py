@@ -10,6 +10,7 @@ from sklearn.metrics import pairwise_kernels
 from ._base import Landmarks, Path, Seed, Transformer
 from ._boundary import Array, Params, rows
 from ._model import Facts, Fitted
+from ._tables import ColumnNames
 
 
 class Components(Transformer):
@@ -81,6 +82,7 @@ class KernelPCA(Components):
     """
 
     _kind = "kernel-pca"
+    _takes_tables = False
     _own = (
         "alpha",
         "fit_inverse_transform",
@@ -129,11 +131,12 @@ class KernelPCA(Components):
         super().save(path)
 
     def _fit_scores(self, X: ArrayLike) -> Array:
-        samples = self._read_training(X)
+        table = self._read_training(X)
+        samples = table.samples
         is_foreign = callable(self.kernel) or self.kernel == "sigmoid"
         self._known = samples.copy() if is_foreign else None
-        native_input = self._foreign_kernel(samples, None) if is_foreign else samples
-        scores = self._padded(np.asarray(self._fit(native_input)))
+        table.samples = self._foreign_kernel(samples, None) if is_foreign else samples
+        scores = self._padded(np.asarray(self._fit(table)))
         self.n_features_in_ = samples.shape[1]
         lengths = np.sqrt(self.eigenvalues_)
         self.eigenvectors_ = scores / np.where(lengths > 0, lengths, 1)
@@ -174,7 +177,7 @@ class MultiResolutionKernelPCA(Components):
         Whether the kernels are scaled to a unit diagonal.
     remove_zero_eig : bool
         Whether to leave out the columns of zeros of a level that has too few components.
-    n_landmarks, max_memory, random_state, n_jobs
+    categorical_features, include_features, n_landmarks, max_memory, random_state, n_jobs
         As in `KernelDictionaryClassifier`.
 
     Attributes
@@ -199,6 +202,8 @@ class MultiResolutionKernelPCA(Components):
         band: Literal["approximation", "detail", "diagonal"] = "approximation",
         normalised: bool = True,
         remove_zero_eig: bool = False,
+        categorical_features: ColumnNames = None,
+        include_features: ColumnNames = None,
         n_landmarks: Landmarks = "auto",
         max_memory: float | None = None,
         random_state: Seed = None,

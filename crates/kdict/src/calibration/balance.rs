@@ -10,12 +10,12 @@ const TINY: f64 = 3.0;
 const WITNESSES: usize = 10;
 
 /// What to add to each class's logit before choosing the label, given the held-out `logits` of
-/// samples of the classes `truth`.
+/// samples of the classes `truth`, and the classes' `sizes`.
 ///
 /// A rare class gains the square root of its rarity, which is halfway from the best accuracy to the
 /// best balanced accuracy. The regression shrinks a tiny class's scores further than that makes up
 /// for, so it gains as much as takes no sample away from a larger class.
-pub(super) fn boosts(logits: &DMatrix<f64>, truth: &[usize], sizes: &[f64]) -> Vec<f64> {
+pub fn boosts(logits: &DMatrix<f64>, truth: &[usize], sizes: &[f64]) -> Vec<f64> {
     let largest = sizes.iter().copied().fold(0.0, f64::max);
     // The square root is phased in, so that classes of about one size are left alone.
     let root = |rarity: f64| rarity.sqrt().min(rarity / RARE).max(1.0).ln();

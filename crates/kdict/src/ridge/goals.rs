@@ -44,6 +44,44 @@ impl Goals {
         Self { entries, weights: samples.iter().map(|&at| self.weights[at]).collect(), ..*self }
     }
 
+    /// One sample for each of `groups`, with the group's weighted mean vector and total weight.
+    /// A regression on those equals one on the groups' samples, if each group's are equal.
+    pub fn merged<'a>(&self, groups: impl Iterator<Item = &'a [usize]>) -> Self {
+        let merge = |group: &[usize]| {
+            let mut terms: Vec<(usize, f64)> = Vec::new();
+            for &at in group {
+                terms.extend(
+                    self.of(at).iter().map(|&(output, value)| (output, self.weights[at] * value)),
+                );
+            }
+            terms.sort_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
+            let total: f64 = group.iter().map(|&at| self.weights[at]).sum();
+            let mean =
+                |run: &[(usize, f64)]| (run[0].0, run.iter().map(|it| it.1).sum::<f64>() / total);
+            // Equal goals stay as they are, to the last bit.
+            let agree = group.iter().all(|&at| self.of(at) == self.of(group[0]));
+            let entries = if agree {
+                self.of(group[0]).to_vec()
+            } else {
+                terms.chunk_by(|a, b| a.0 == b.0).map(mean).collect()
+            };
+            (entries, total)
+        };
+        let (entries, weights) = groups.map(merge).unzip();
+        Self { outputs: self.outputs, entries, weights }
+    }
+
+    /// The same goals without the outputs that no sample has.
+    pub fn compacted(mut self) -> Self {
+        let mut used: Vec<usize> = self.entries.iter().flatten().map(|entry| entry.0).collect();
+        used.sort_unstable();
+        used.dedup();
+        for entry in self.entries.iter_mut().flatten() {
+            entry.0 = used.partition_point(|&output| output < entry.0);
+        }
+        Self { outputs: used.len(), ..self }
+    }
+
     /// The number of samples.
     pub fn count(&self) -> usize {
         self.weights.len()

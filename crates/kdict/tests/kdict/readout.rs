@@ -4,8 +4,7 @@ use kdict::kernel_core::random::stream;
 use kdict::kernel_core::{Columns, Silent, cross_gram, gram};
 use kdict::ridge::{Goals, Moments, Solution};
 use kdict::{
-    Calibration, Classes, Classifier, DMatrix, Error, Gaussian, Head, KSvd, Nldd, ReadOut, Rule,
-    Scorer,
+    Classes, Classifier, DMatrix, Error, Gaussian, Head, KSvd, Nldd, ReadOut, Rule, Scorer,
 };
 use rand::RngExt;
 
@@ -100,20 +99,6 @@ fn blockwise_fits_equal_refitting_for_each_number_of_atoms() {
             );
         }
     }
-}
-
-#[test]
-fn calibration_finds_the_temperature_that_made_the_labels() {
-    let mut random = stream(5, 0);
-    let scores = DMatrix::<f64>::from_fn(3, 6000, |_, _| random.random());
-    // The largest logit under Gumbel noise is a draw from the softmax.
-    let noisy = scores.map(|score| 5.0 * score - (-random.random::<f64>().ln()).ln());
-    let labels: Vec<usize> = noisy.column_iter().map(|column| column.argmax().0).collect();
-    let (classes, all) = (Classes::new(&labels, 6000).unwrap(), (0..6000).collect::<Vec<_>>());
-    let fitted = Calibration::fit(&scores, &all, &classes, true, true).unwrap();
-    assert!(fitted.layer.is_none());
-    assert!((fitted.calibration.temperature - 5.0).abs() < 0.25);
-    assert_eq!(fitted.calibration.boosts, [0.0; 3]);
 }
 
 #[test]

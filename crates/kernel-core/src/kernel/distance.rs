@@ -10,9 +10,47 @@ use super::{Form, Kernel, Panels, Prepared, Tiles};
 use crate::simd::{Pack, Simd};
 use crate::{Columns, ColumnsMut, Error, Real, Result, View, check, dispatch};
 
-/// Declares a kernel exp(−distance / width), and the methods of [`Kernel`] that all three share.
+/// How a kernel falls from 1 as t, the distance over the width, grows.
+#[derive(Clone, Copy)]
+pub(super) enum Falloff {
+    /// exp(−t).
+    Exponential,
+    /// (1 + √t) exp(−√t).
+    Matern,
+}
+
+impl Falloff {
+    pub(super) fn at<T: Real>(self, t: T) -> T {
+        match self {
+            Self::Exponential => (-t).exp(),
+            Self::Matern => (T::ONE + t.sqrt()) * (-t.sqrt()).exp(),
+        }
+    }
+
+    /// Replaces each distance by its kernel value, in a form that vectorises.
+    #[inline(always)]
+    pub(super) fn apply<T: Real>(self, gamma: T, distances: &mut [T]) {
+        match self {
+            Self::Exponential => {
+                for value in distances {
+                    *value = (-gamma * *value).fast_exp();
+                }
+            }
+            Self::Matern => {
+                for value in distances {
+                    let root = (gamma * *value).sqrt();
+                    let decay = (-root).fast_exp();
+                    // An infinite distance must give 0, not infinity times 0.
+                    *value = if decay > T::ZERO { root * decay + decay } else { decay };
+                }
+            }
+        }
+    }
+}
+
+/// Declares a kernel that falls with distance / width, and the methods of [`Kernel`] that all share.
 macro_rules! exponential_kernel {
-    ($(#[$doc:meta])* $name:ident, $distance:ident, $mean_distance:expr, { $($methods:tt)* }) => {
+    ($(#[$doc:meta])* $name:ident, $falloff:ident, $distance:ident, $mean_distance:expr, { $($methods:tt)* }) => {
         $(#[$doc])*
         ///
         /// By default the width is the mean of that distance between training samples. Until the
@@ -24,12 +62,12 @@ macro_rules! exponential_kernel {
         }
 
         impl $name {
-            /// The kernel exp(−distance / `width`).
+            /// The kernel with this `width`.
             pub fn with_width(width: f64) -> Self {
                 Self { width: Some(width) }
             }
 
-            /// The kernel exp(−`gamma` · distance).
+            /// The kernel whose width is one over `gamma`.
             pub fn with_gamma(gamma: f64) -> Self {
                 Self::with_width(1.0 / gamma)
             }
@@ -42,7 +80,7 @@ macro_rules! exponential_kernel {
 
         impl<T: Real> Kernel<T> for $name {
             fn eval(&self, x: &[T], y: &[T]) -> T {
-                (-T::of(self.gamma()) * $distance::total(x, y)).exp()
+                Falloff::$falloff.at(T::of(self.gamma()) * $distance::total(x, y))
             }
 
             fn diagonal(&self, _: &[T]) -> T {
@@ -68,38 +106,51 @@ macro_rules! exponential_kernel {
 
 exponential_kernel!(
     /// k(x, y) = exp(−‖x − y‖² / width).
-    Gaussian, Squared, gaussian::mean_squared_distance, {
+    Gaussian, Exponential, Squared, gaussian::mean_squared_distance, {
     fn form(&self) -> Form<'_> {
         Form::Gaussian(*self)
     }
 
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
-        // In few dimensions the differences cost less than a product's bookkeeping.
-        if samples.nrows() <= 12 {
-            Sums::<T, Squared>::prepare(samples, Some(self.gamma()))
-        } else {
-            Box::new(Centred::new(*self, samples))
-        }
+        euclidean(samples, self.gamma(), Falloff::Exponential)
     }
 });
 
 exponential_kernel!(
-    /// k(x, y) = exp(−‖x − y‖₁ / width).
-    Laplacian, Absolute, mean_distance::<T, Absolute>, {
+    /// The Matérn kernel of order 3/2: k(x, y) = (1 + r) exp(−r), where r² = ‖x − y‖² / width.
+    /// It suits functions that are less smooth than the Gaussian kernel assumes.
+    Matern, Matern, Squared, gaussian::mean_squared_distance, {
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
-        Sums::<T, Absolute>::prepare(samples, Some(self.gamma()))
+        euclidean(samples, self.gamma(), Falloff::Matern)
+    }
+});
+
+fn euclidean<T: Real>(samples: View<T>, gamma: f64, falloff: Falloff) -> Box<dyn Prepared<T>> {
+    // In few dimensions the differences cost less than a product's bookkeeping.
+    if samples.nrows() <= 12 {
+        Sums::<T, Squared>::prepare(samples, Some((gamma, falloff)))
+    } else {
+        Box::new(Centred::new(gamma, falloff, samples))
+    }
+}
+
+exponential_kernel!(
+    /// k(x, y) = exp(−‖x − y‖₁ / width).
+    Laplacian, Exponential, Absolute, mean_distance::<T, Absolute>, {
+    fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
+        Sums::<T, Absolute>::prepare(samples, Some((self.gamma(), Falloff::Exponential)))
     }
 });
 
 exponential_kernel!(
     /// k(x, y) = exp(−Σ (xᵢ − yᵢ)² / (xᵢ + yᵢ) / width), for non-negative samples.
-    ChiSquared, Chi, mean_distance::<T, Chi>, {
+    ChiSquared, Exponential, Chi, mean_distance::<T, Chi>, {
     fn check(&self, samples: View<T>) -> Result<()> {
         refuse_negative("chi-squared", samples)
     }
 
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
-        Sums::<T, Chi>::prepare(samples, Some(self.gamma()))
+        Sums::<T, Chi>::prepare(samples, Some((self.gamma(), Falloff::Exponential)))
     }
 });
 
@@ -174,16 +225,16 @@ term!(
     sum + (x - y) * (x - y) / (x + y).max(Pack::splat(simd, T::SMALLEST))
 );
 
-/// The sum of `F`, or with a `gamma` exp(−gamma · sum).
+/// The sum of `F`, or its falloff under a gamma.
 struct Sums<T: Real, F> {
     panels: Panels<T>,
-    gamma: Option<T>,
+    falloff: Option<(f64, Falloff)>,
     term: PhantomData<fn() -> F>,
 }
 
 impl<T: Real, F: Term + 'static> Sums<T, F> {
-    fn prepare(samples: View<T>, gamma: Option<f64>) -> Box<dyn Prepared<T>> {
-        Box::new(Self { panels: Panels::new(&samples), gamma: gamma.map(T::of), term: PhantomData })
+    fn prepare(samples: View<T>, falloff: Option<(f64, Falloff)>) -> Box<dyn Prepared<T>> {
+        Box::new(Self { panels: Panels::new(&samples), falloff, term: PhantomData })
     }
 }
 
@@ -191,11 +242,9 @@ impl<T: Real, F: Term> Prepared<T> for Sums<T, F> {
     fn against<'a>(&'a self, others: View<'a, T>) -> Tiles<'a, T> {
         Box::new(move |rows, columns, mut out| {
             self.panels.sums::<F>(&rows, others.columns_range(columns), &mut out);
-            if let Some(gamma) = self.gamma {
+            if let Some((gamma, falloff)) = self.falloff {
                 dispatch!(|_simd| for column in 0..out.ncols() {
-                    for value in out.col_mut(column) {
-                        *value = (-gamma * *value).fast_exp();
-                    }
+                    falloff.apply(T::of(gamma), out.col_mut(column));
                 });
             }
         })

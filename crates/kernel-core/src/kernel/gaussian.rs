@@ -1,4 +1,4 @@
-//! The Gaussian kernel's tiles through a matrix product: ‖x − y‖² = ‖x‖² + ‖y‖² − 2xᵀy.
+//! The tiles of the Gaussian and Matérn kernels, through a matrix product: ‖x − y‖² = ‖x‖² + ‖y‖² − 2xᵀy.
 //!
 //! That difference cancels far from the origin. So such samples are centred first, and the few
 //! pairs that are close together and still far from the centre are evaluated directly.
@@ -7,13 +7,15 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
-use super::{Gaussian, Kernel, Panels, Prepared, Tiles};
+use super::distance::Falloff;
+use super::{Panels, Prepared, Tiles};
 use crate::linalg::{mean_column, zeros};
 use crate::simd::dot;
 use crate::{Columns, ColumnsMut, Real, View, ViewMut, dispatch};
 
 pub(super) struct Centred<T: Real> {
-    kernel: Gaussian,
+    gamma: f64,
+    falloff: Falloff,
     /// `None` if the samples are near enough to the origin as they are.
     centre: Option<Vec<T>>,
     panels: Panels<T>,
@@ -50,16 +52,16 @@ fn squared_lengths<T: Real>(samples: View<T>) -> Vec<T> {
 }
 
 /// The squared length past which rounding in the product would cost a fifth of the digits.
-fn far<T: Real>(kernel: &Gaussian) -> T {
-    T::of(T::EPSILON.wide().powf(-0.2) / kernel.gamma())
+fn far<T: Real>(gamma: f64) -> T {
+    T::of(T::EPSILON.wide().powf(-0.2) / gamma)
 }
 
 impl<T: Real> Centred<T> {
-    pub(super) fn new(kernel: Gaussian, samples: View<T>) -> Self {
+    pub(super) fn new(gamma: f64, falloff: Falloff, samples: View<T>) -> Self {
         let mut lengths = squared_lengths(samples);
         let beyond = |lengths: &[T], bound: T| lengths.iter().any(|&length| length > bound);
         // Within this, the product loses no more than four bits.
-        let near = T::of(8.0 / kernel.gamma());
+        let near = T::of(8.0 / gamma);
         let centre = beyond(&lengths, near).then(|| mean_column(&samples));
         let panels = match &centre {
             None => Panels::new(&samples),
@@ -69,28 +71,26 @@ impl<T: Real> Centred<T> {
                 Panels::new(&centred)
             }
         };
-        let samples = beyond(&lengths, far(&kernel)).then(|| samples.copied());
-        Self { kernel, centre, panels, squared_lengths: lengths, samples }
+        let samples = beyond(&lengths, far(gamma)).then(|| samples.copied());
+        Self { gamma, falloff, centre, panels, squared_lengths: lengths, samples }
     }
 
     /// Evaluates directly each pair whose sample is far out, unless its value is negligible even
     /// after allowing for the rounding. `out` holds the products, and receives kernel values.
     fn finish_with_care(&self, rows: Range<usize>, other: &[T], length: T, out: &mut [T]) {
         let Some(samples) = &self.samples else { return };
-        let (gamma, far) = (T::of(self.kernel.gamma()), far::<T>(&self.kernel));
-        let negligible = -T::EPSILON.ln() / gamma;
+        let (gamma, far) = (T::of(self.gamma), far::<T>(self.gamma));
         let rounding = T::EPSILON * T::count(other.len() + 4);
         for (value, row) in out.iter_mut().zip(rows) {
             let lengths = self.squared_lengths[row] + length;
             let distance = (lengths - (*value + *value)).max(T::ZERO);
             let doubtful = self.squared_lengths[row] > far
-                && distance < negligible + rounding * lengths
-                && distance < lengths * T::of(0.25);
-            *value = if doubtful {
-                self.kernel.eval(samples.col(row), other)
-            } else {
-                (-gamma * distance).exp()
-            };
+                && distance < lengths * T::of(0.25)
+                && self.falloff.at(gamma * (distance - rounding * lengths).max(T::ZERO))
+                    > T::EPSILON;
+            let direct =
+                || samples.col(row).iter().zip(other).map(|(&x, &y)| (x - y) * (x - y)).sum();
+            *value = self.falloff.at(gamma * if doubtful { direct() } else { distance });
         }
     }
 }
@@ -99,7 +99,7 @@ impl<T: Real> Prepared<T> for Centred<T> {
     fn against<'a>(&'a self, others: View<'a, T>) -> Tiles<'a, T> {
         let moved = self.centre.as_ref().map(|centre| centred(others, centre));
         let other_lengths = squared_lengths(moved.as_ref().map_or(others, Columns::whole));
-        let gamma = T::of(self.kernel.gamma());
+        let gamma = T::of(self.gamma);
         Box::new(move |rows, columns, mut out: ViewMut<T>| {
             let moved = moved.as_ref().map_or(others, Columns::whole);
             self.panels.products(&rows, moved.columns_range(columns.clone()), &mut out);
@@ -112,9 +112,10 @@ impl<T: Real> Prepared<T> for Centred<T> {
                     continue;
                 }
                 for (value, &length) in values.iter_mut().zip(lengths) {
-                    let exponent = gamma * (*value + *value - (length + other_length));
-                    *value = if exponent < T::ZERO { exponent } else { T::ZERO }.fast_exp();
+                    let distance = (length + other_length) - (*value + *value);
+                    *value = if distance > T::ZERO { distance } else { T::ZERO };
                 }
+                self.falloff.apply(gamma, values);
             });
         })
     }

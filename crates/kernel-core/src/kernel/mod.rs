@@ -10,7 +10,7 @@ mod precomputed;
 use std::ops::Range;
 
 pub use combine::{Normalised, Product, Sum};
-pub use distance::{ChiSquared, Gaussian, Intersection, Laplacian};
+pub use distance::{ChiSquared, Gaussian, Intersection, Laplacian, Matern};
 pub use inner::{Linear, Polynomial};
 use nalgebra::DMatrix;
 pub use panels::Panels;

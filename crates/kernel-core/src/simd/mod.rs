@@ -11,7 +11,7 @@ pub use pack::{Lanes, Pack};
 #[doc(hidden)]
 pub use pulp;
 pub use pulp::Simd;
-pub use slices::{add_combination, add_scaled, dot, length, scale, sum};
+pub use slices::{add_combination, add_scaled, dot, length, scale, softmax, sum};
 
 /// Runs `|simd| body` with the best instruction set of this machine. See [`simd`](crate::simd).
 #[macro_export]

@@ -53,6 +53,23 @@ pub fn length<T: Real>(values: &[T]) -> T {
     values.iter().map(|&value| (value * boost).powi(2)).sum::<T>().sqrt() / boost
 }
 
+/// Replaces each run of `classes` logits by its probabilities.
+pub fn softmax<T: Real>(logits: &mut [T], classes: usize) {
+    dispatch!(|_simd| {
+        for run in logits.chunks_exact_mut(classes) {
+            let top = run.iter().fold(run[0], |top, &value| if value > top { value } else { top });
+            run.iter_mut().for_each(|value| *value -= top);
+        }
+        for value in logits.iter_mut() {
+            *value = value.fast_exp();
+        }
+        for run in logits.chunks_exact_mut(classes) {
+            let factor = run.iter().copied().sum::<T>().recip();
+            run.iter_mut().for_each(|value| *value *= factor);
+        }
+    });
+}
+
 /// `values *= factor`.
 pub fn scale<T: Real>(values: &mut [T], factor: T) {
     dispatch!(|_simd| for value in values {
