@@ -52,7 +52,7 @@ impl Source {
             Self::Ar => (60, 43),
             Self::FashionMnist => (28, 28),
         };
-        ImageShape { height, width }
+        ImageShape::new(height, width)
     }
 
     /// What to tell a user who lacks it.
@@ -153,7 +153,7 @@ fn read(source: Source, input: Input, options: ReadOptions) -> Result<Samples> {
         Source::Ar => (100, 0.0, 255.0),
         Source::FashionMnist => (10, 0.0, 255.0),
     };
-    let ImageShape { height, width } = source.shape();
+    let ImageShape { height, width, .. } = source.shape();
     let dataset = kdict_io::read(input, &options)?;
     let (mut x, labels) = (dataset.samples, dataset.labels.context("it has no labels")?);
     let (pixels, found) = (x.nrows(), labels.names().len());

@@ -54,7 +54,7 @@ pub fn save<T: Precision>(
 
 pub fn image_of(layout: &Layout) -> Option<Image> {
     let column_major = layout.order == PixelOrder::ColumnMajor;
-    layout.image.map(|ImageShape { height, width }| Image { height, width, column_major })
+    layout.image.map(|ImageShape { height, width, .. }| Image { height, width, column_major })
 }
 
 /// How to read files for `model`, which may have been fitted in Python or Rust.
@@ -68,7 +68,7 @@ pub fn layout_of<T: Precision>(model: &Pipeline<T>) -> Result<Layout> {
     let names = model.metadata.feature_names.clone();
     let mut layout = names.map_or_else(|| Layout::plain(model.features()), Layout::named);
     if let Some(Image { height, width, column_major }) = model.metadata.image {
-        layout.image = Some(ImageShape { height, width });
+        layout.image = Some(ImageShape::new(height, width));
         layout.order = if column_major { PixelOrder::ColumnMajor } else { PixelOrder::RowMajor };
     }
     Ok(layout)

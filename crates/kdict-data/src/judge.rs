@@ -33,6 +33,7 @@ pub enum Declared {
     /// It holds categories even if it looks like numbers, dates or names.
     Categories,
     /// It holds categories from a fixed list. Case always counts, and only an empty text is missing.
+    /// It is still left out if nearly every row has a category of its own.
     Listed,
 }
 
@@ -63,8 +64,7 @@ pub fn judge_texts(
 ) -> Result<Verdict, CellError> {
     let texts: Vec<_> = counted.iter().map(|(text, _)| text.trim()).collect();
     let feature = |kind, values| Verdict::Feature { kind, values, note: None };
-    let may_leave_out = declared == Declared::Nothing;
-    let is_text = matches!(declared, Declared::Categories | Declared::Listed);
+    let mark = spelling.mark;
     let is_absent = |text: &&str| {
         if declared == Declared::Listed { text.is_empty() } else { is_missing_or_none(text) }
     };
@@ -81,14 +81,25 @@ pub fn judge_texts(
         let names = vec!["false".to_owned(), "true".to_owned()];
         return Ok(feature(ColumnKind::Category(Categories::unchecked(names)), values));
     }
-    if is_text {
-        return Ok(categories(counted, declared, spelling.mark));
+    let named_or_categories = || {
+        let present = counted.iter().filter(|(text, _)| !is_absent(&text.trim()));
+        let (cells, distinct) =
+            present.fold((0, 0.0), |(cells, distinct), (_, count)| (cells + count, distinct + 1.0));
+        let may_leave_out = matches!(declared, Declared::Nothing | Declared::Listed);
+        match may_leave_out && cells >= FEWEST_ROWS && distinct >= NAME_SHARE * cells as f64 {
+            true => Verdict::LeftOut(LeftOut::Names),
+            false => categories(counted, declared, mark),
+        }
+    };
+    if matches!(declared, Declared::Categories | Declared::Listed) {
+        return Ok(named_or_categories());
     }
 
-    let census = Census::take(counted, spelling.mark);
+    let census = Census::take(counted, mark);
     if census.is_column_of(census.numbers, census.amounts) {
         let values = ColumnKind::Number.read(&texts, spelling)?;
-        let each_once = may_leave_out && counted.iter().all(|&(_, count)| count == 1);
+        let each_once =
+            declared == Declared::Nothing && counted.iter().all(|&(_, count)| count == 1);
         return Ok(match each_once.then(|| judge_numbers(values.iter().copied())).flatten() {
             Some(why) => Verdict::LeftOut(why),
             None => feature(ColumnKind::Number, values),
@@ -97,11 +108,7 @@ pub fn judge_texts(
     if census.is_column_of(Tally::default(), census.dates) {
         return Ok(feature(ColumnKind::Date, read_dates(&texts, &census.parsed, spelling)?));
     }
-    let Tally { cells, distinct, .. } = census.all;
-    if may_leave_out && cells >= FEWEST_ROWS && distinct as f64 >= NAME_SHARE * cells as f64 {
-        return Ok(Verdict::LeftOut(LeftOut::Names));
-    }
-    Ok(categories(counted, declared, spelling.mark))
+    Ok(named_or_categories())
 }
 
 /// What a cell looks like on its own, before its column is judged.

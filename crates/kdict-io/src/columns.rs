@@ -29,7 +29,6 @@ pub(crate) enum Fallback {
     Y,
     /// `y` looks like a coordinate, so it is the label only if one is required.
     YIfRequired,
-    #[expect(dead_code)]
     Last,
 }
 

@@ -60,6 +60,7 @@ impl Features {
         let settle = |&(feature, column): &(usize, usize), may_leave_out: bool| {
             let declared = match plan.declared[column] {
                 Declared::Nothing if !may_leave_out => Declared::Feature,
+                Declared::Listed if !may_leave_out => Declared::Categories,
                 declared => declared,
             };
             let (texts, kind) = (texts.get(feature), plan.layout.schema.kinds().get(feature));
@@ -76,7 +77,7 @@ impl Features {
         }
         fill(&mut batch.values, &settled);
 
-        let (mut kinds, mut keep) = (Vec::new(), Vec::new());
+        let (mut kinds, mut keep, mut notes) = (Vec::new(), Vec::new(), Vec::new());
         for (settled, (_, column)) in settled.into_iter().zip(columns) {
             let about = &mut plan.report.columns[column];
             about.missing += settled.missing;
@@ -85,9 +86,7 @@ impl Features {
             self.day_first[column] = settled.day_first;
             match settled.verdict {
                 Some(Verdict::Feature { kind, note, .. }) => {
-                    plan.report
-                        .remarks
-                        .extend(note.map(|note| format!("in {}, {note}", about.title())));
+                    notes.extend(note.map(|note| format!("in {}, {note}", about.title())));
                     about.kind = Some(kind);
                 }
                 Some(Verdict::LeftOut(why)) if may_leave_out => about.usage = Usage::LeftOut(why),
@@ -96,6 +95,7 @@ impl Features {
             keep.push(about.kind.is_some());
             kinds.extend(about.kind.clone());
         }
+        notes.into_iter().for_each(|note| plan.report.remark(note));
         if keep.contains(&false) {
             batch.retain_features(&keep);
             plan.record_columns();

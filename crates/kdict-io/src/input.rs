@@ -1,6 +1,7 @@
 //! Where bytes come from, and which format they are in.
 
 use crate::error::{Result, bail};
+use crate::gzip::Gzip;
 use crate::limits::Budget;
 use std::borrow::Cow;
 use std::fmt;
@@ -48,7 +49,7 @@ impl Input {
     }
 
     /// Opens the input, undoes gzip or bzip2, and tells the format from the first bytes.
-    pub(crate) fn open(self) -> Result<Content> {
+    pub(crate) fn open(self, budget: Budget) -> Result<Content> {
         let mut file = None;
         let stream: Stream = match self.0 {
             Origin::Path(path) => {
@@ -63,13 +64,23 @@ impl Input {
         };
         let (head, stream) = peek(stream)?;
         let (head, stream, file) = match head[..] {
-            [0x1f, 0x8b, ..] => expanded(flate2::read::MultiGzDecoder::new(stream))?,
+            [0x1f, 0x8b, ..] => expanded(Gzip::new(stream))?,
             [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => {
                 expanded(bzip2::read::MultiBzDecoder::new(stream))?
             }
             _ => (head, stream, file),
         };
-        Ok(Content { format: Format::of(&head)?, stream, file })
+        let file = file.map(|file| Box::new(BufReader::new(file)) as Box<dyn Seekable>);
+        let content = Content { format: Format::of(&head)?, stream, file };
+        if content.format != Format::Npz {
+            return Ok(content);
+        }
+        let mut file = content.seekable(budget)?;
+        Ok(Content {
+            format: Format::of_zip(&mut *file)?,
+            stream: Box::new(io::empty()),
+            file: Some(file),
+        })
     }
 }
 
@@ -102,8 +113,8 @@ fn expanded(decoder: impl Read + Send + 'static) -> io::Result<(Vec<u8>, Stream,
 pub(crate) struct Content {
     pub format: Format,
     pub stream: Stream,
-    /// The same bytes, if they are a plain file.
-    file: Option<File>,
+    /// The same bytes, if they are a plain file or have been read into memory.
+    file: Option<Box<dyn Seekable>>,
 }
 
 impl Content {
@@ -112,7 +123,7 @@ impl Content {
         Ok(match self.file {
             Some(mut file) => {
                 file.rewind()?;
-                Box::new(BufReader::new(file))
+                file
             }
             None => Box::new(Cursor::new(budget.read_all(self.stream)?)),
         })
@@ -127,6 +138,14 @@ pub(crate) enum Format {
     Mat,
     Idx,
     Image,
+    Workbook(Workbook),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Workbook {
+    Xlsx,
+    Xls,
+    Ods,
 }
 
 impl Format {
@@ -144,11 +163,12 @@ impl Format {
                 return Ok(Self::Mat);
             }
             [0, 0, 0x08 | 0x09 | 0x0b..=0x0e, 1..=8, ..] => return Ok(Self::Idx),
-            [0x89, b'P', b'N', b'G', ..]
-            | [0xff, 0xd8, 0xff, ..]
-            | [b'P', b'2' | b'5' | b'6', b'\n', ..]
-            | [b'P', b'5' | b'6', b' ', b'1'..=b'9', ..] => return Ok(Self::Image),
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => "this is an Excel workbook; save the sheet as CSV",
+            [0x89, b'P', b'N', b'G', ..] | [0xff, 0xd8, 0xff, ..] => return Ok(Self::Image),
+            _ if is_pnm(head) => return Ok(Self::Image),
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => return Ok(Self::Workbook(Workbook::Xls)),
+            _ if is_mat_v4(head) => {
+                "this is a MAT v4 file; in MATLAB, save it again with save('data.mat', '-v7')"
+            }
             _ if at(0, b"PAR1\x15") => "this is a Parquet file; save it as CSV or .npy",
             _ if at(257, b"ustar\0") || at(257, b"ustar  \0") => {
                 "this is a tar archive; unpack it first"
@@ -162,4 +182,41 @@ impl Format {
         };
         bail!(Unsupported, "{unread}")
     }
+
+    /// Tells the formats that are zip archives by their parts. The `.npz` reader reports a damaged one.
+    fn of_zip(file: &mut dyn Seekable) -> Result<Self> {
+        let Ok(zip) = zip::ZipArchive::new(file) else { return Ok(Self::Npz) };
+        let has = |name| zip.index_for_name(name).is_some();
+        Ok(match () {
+            () if has("xl/workbook.bin") => {
+                bail!(Unsupported, "this is an .xlsb workbook; save it as .xlsx")
+            }
+            () if has("[Content_Types].xml") => Self::Workbook(Workbook::Xlsx),
+            () if has("mimetype") && has("content.xml") => Self::Workbook(Workbook::Ods),
+            () => Self::Npz,
+        })
+    }
+}
+
+/// `P1` to `P6` could also head a table, so the image's width and height must follow.
+fn is_pnm(head: &[u8]) -> bool {
+    let [b'P', kind @ b'1'..=b'6', space, rest @ ..] = head else { return false };
+    let mut lines = rest.split(|byte| b"\r\n".contains(byte));
+    let line = lines.find(|line| !matches!(line.trim_ascii(), [] | [b'#', ..])).unwrap_or_default();
+    let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
+    let has_size = words.take(2).filter(|word| word.iter().all(u8::is_ascii_digit)).count() == 2;
+    match space {
+        b'\n' | b'\r' => has_size || b"256".contains(kind),
+        b' ' => has_size && b"456".contains(kind),
+        _ => false,
+    }
+}
+
+/// Its header is five words: a type, rows, columns, whether it is complex, and its name's length.
+fn is_mat_v4(head: &[u8]) -> bool {
+    let Some(words) = head.as_chunks::<4>().0.first_chunk::<5>() else { return false };
+    [u32::from_le_bytes, u32::from_be_bytes].into_iter().any(|order| {
+        let [kind, _, _, complex, name] = words.map(order);
+        kind % 1000 <= 52 && kind < 2000 && complex <= 1 && (2..=64).contains(&name)
+    })
 }

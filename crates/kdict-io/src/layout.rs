@@ -95,7 +95,7 @@ impl Layout {
         (1..=crate::limits::MAX_FEATURES).contains(&self.features)
             && self.roles().filter(|role| *role == Role::Feature).count() == self.features
             && self.names.as_ref().is_none_or(|names| names.len() == self.columns())
-            && self.image.is_none_or(|image| image.pixels() == self.features)
+            && self.image.is_none_or(|image| image.is_valid() && image.values() == self.features)
             && [0, self.features].contains(&self.schema.kinds().len())
             && self.libsvm_base.is_none_or(|base| base <= 1)
     }

@@ -7,7 +7,8 @@ mod dataset;
 mod error;
 mod escape;
 mod features;
-mod images;
+mod gzip;
+mod image;
 mod input;
 mod labels;
 mod layout;
@@ -21,11 +22,13 @@ mod sides;
 mod source;
 mod text;
 mod texts;
+mod workbook;
 mod write;
 
 pub use dataset::Dataset;
 pub use error::{Error, ErrorKind, Result};
 pub use escape::{escape_markup, printable, spreadsheet_text};
+pub use image::picture::{BitDepth, Picture};
 pub use input::Input;
 pub use kdict_data::{
     AtomicFile, Categories, ColumnKind, ImageShape, LeftOut, PixelOrder, Schema, UNSEEN,

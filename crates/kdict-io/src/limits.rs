@@ -49,7 +49,7 @@ impl Budget {
         Ok(())
     }
 
-    fn exceeded(self, subject: String) -> Error {
+    pub fn exceeded(self, subject: String) -> Error {
         let limit = self.values;
         error!(
             TooLarge,
@@ -73,6 +73,11 @@ impl Budget {
     /// Checks the size of a file that has to be held in memory beside its values.
     pub fn check_held(self, bytes: usize) -> Result<()> {
         Self::check_bytes(bytes, self.held_bytes())
+    }
+
+    /// Checks the memory that a library will need for something other than values.
+    pub fn check_memory(self, bytes: usize) -> Result<()> {
+        Self::check_bytes(bytes, self.values.saturating_mul(size_of::<f64>()).max(MAX_LINE_BYTES))
     }
 
     fn held_bytes(self) -> usize {

@@ -47,6 +47,8 @@ pub struct ReadOptions {
     pub keep: Vec<String>,
     /// The variable that holds the samples, in a MAT or `.npz` file.
     pub variable: Option<String>,
+    /// The sheet of a workbook, by its name or its number from 1. By default it is the first.
+    pub sheet: Option<String>,
     /// Whether a table has a header. By default its content decides.
     pub header: Option<bool>,
     /// The number of lines to pass over at the top of a table.
@@ -58,8 +60,11 @@ pub struct ReadOptions {
     pub day_first: Option<bool>,
     /// The encoding of text that has no byte-order mark, such as `windows-1252`. UTF-8 by default.
     pub encoding: Option<String>,
-    /// The samples are images of this size. Image files are resized to it.
+    /// The samples are images of this size, in colour if they have three values for each pixel.
+    /// Image files are resized to it.
     pub image: Option<ImageShape>,
+    /// Whether colour images are made grey.
+    pub grey: bool,
     /// The layout of the training file, which this one must match.
     pub layout: Option<Layout>,
     /// The most values to hold in memory at once; [`MAX_VALUES`] by default.
@@ -106,6 +111,8 @@ impl ReadOptions {
             ("--group", Has::Columns, self.group.is_some()),
             ("--keep", Has::Columns, !self.keep.is_empty()),
             ("--variable", Has::Variables, self.variable.is_some()),
+            ("--sheet", Has::Sheets, self.sheet.is_some()),
+            ("--grey", Has::Colour, self.grey),
             ("--header", Has::Header, self.header.is_some()),
             ("--skip", Has::Header, self.skip > 0),
             ("--day-first", Has::Dates, self.day_first.is_some()),
@@ -125,6 +132,8 @@ impl ReadOptions {
 pub(crate) enum Has {
     Columns,
     Variables,
+    Sheets,
+    Colour,
     Header,
     Dates,
     Separator,

@@ -4,16 +4,16 @@ use crate::batch::{Batch, LABELS};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, bail, error};
 use crate::features::Features;
-use crate::images::Images;
+use crate::image::folder::Images;
 use crate::input::{Format, Input};
 use crate::layout::Layout;
-use crate::options::ReadOptions;
+use crate::options::{Has, ReadOptions};
 use crate::plan::{LabelForm, Plan};
 use crate::report::Report;
 use crate::sides::{self, Sides};
 use crate::source::{Opened, Source};
 use crate::texts::Texts;
-use crate::{array, memory, text};
+use crate::{array, memory, text, workbook};
 use kdict_data::Schema;
 use nalgebra::DMatrix;
 use std::path::Path;
@@ -191,23 +191,39 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
     if options.label.is_some() && options.labels_file.is_some() {
         bail!(Options, "give --label or --labels, not both");
     }
+    let model = options.layout.as_ref().and_then(|layout| layout.image);
+    if let Some(image) = options.image.or(model).filter(|image| options.grey && image.channels == 3)
+    {
+        bail!(Options, "--grey does not suit images of {image}");
+    }
     let (source, mut plan) = match input.folder() {
         Some(folder) => Images::folder(folder, options)?,
         None => {
             let name = input.to_string();
-            let content = input.open()?;
+            let content = input.open(options.budget())?;
             match content.format {
                 Format::Text => text::open(content.stream, options)?,
                 Format::Image => Images::single(name, content.stream, options)?,
+                Format::Workbook(kind) => {
+                    options.allow_only(
+                        &[Has::Columns, Has::Header, Has::Dates, Has::Sheets],
+                        "a workbook",
+                    )?;
+                    let sheet =
+                        workbook::read(content, kind, options.sheet.as_deref(), options.budget())?;
+                    let (source, mut plan) = text::open_sheet(sheet.text, options)?;
+                    sheet.remark.into_iter().for_each(|remark| plan.report.remark(remark));
+                    (source, plan)
+                }
                 _ => array::open(content, options, label_count)?,
             }
         }
     };
     let layout = &mut plan.layout;
     if let Some(image) = options.image {
-        if image.pixels() != layout.features {
+        let Some(image) = image.holding(layout.features) else {
             bail!(Options, "--image {image} does not fit samples of {} values", layout.features);
-        }
+        };
         if let Some(known) = layout.image.replace(image).filter(|known| *known != image) {
             bail!(Options, "--image {image} does not fit images of {known}");
         }
@@ -216,10 +232,13 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
 }
 
 fn read_labels(path: &Path, options: &ReadOptions) -> Result<Texts> {
-    let content = Input::path(path).open()?;
+    let content = Input::path(path).open(options.budget())?;
     match content.format {
         Format::Text => text::read_labels(content.stream, options),
         Format::Image => bail!(Unsupported, "this is an image, not a list of labels"),
+        Format::Workbook(kind) => {
+            text::sheet_labels(workbook::read(content, kind, None, options.budget())?.text, options)
+        }
         _ => array::read_labels(content, options.budget()),
     }
 }

@@ -6,6 +6,9 @@ use std::fmt;
 
 /// Past this many separate runs, lines are only counted.
 const MOST_RUNS: usize = 100;
+const MOST_REMARKS: usize = 20;
+
+pub(crate) const COLOUR_DROPPED: &str = "colour is dropped: the images are read in grey";
 
 /// An account of a file, as far as it has been read. It prints as a table of the columns.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,7 +25,7 @@ pub struct Report {
     /// Every column of the file, in its order. Image files and LIBSVM have none.
     pub columns: Vec<Column>,
     /// Whatever else the user should hear, such as that colour was dropped.
-    pub(crate) remarks: Vec<String>,
+    remarks: Vec<String>,
 }
 
 /// Lines that were passed over for one reason.
@@ -129,6 +132,13 @@ impl Report {
             .filter(|column| column.kind.is_some())
             .map(|column| column.missing)
             .sum()
+    }
+
+    /// Adds a note, unless it is there already or the user has more than enough to read.
+    pub(crate) fn remark(&mut self, remark: String) {
+        if self.remarks.len() < MOST_REMARKS && !self.remarks.contains(&remark) {
+            self.remarks.push(remark);
+        }
     }
 
     /// Records that the first `count` lines were skipped.

@@ -22,7 +22,7 @@ pub(super) fn samples_and_labels(
     archive: &mut dyn Archive,
     options: &ReadOptions,
 ) -> Result<Chosen> {
-    options.allow_only(&[Has::Columns, Has::Variables], "a file of named arrays")?;
+    options.allow_only(&[Has::Columns, Has::Variables, Has::Colour], "a file of named arrays")?;
     let (variables, budget) = (archive.variables()?, options.budget());
     let samples = match &options.variable {
         Some(name) => named(&variables, name)?,

@@ -69,7 +69,7 @@ impl Archive for Mat {
         let (mut variables, mut position) = (Vec::new(), FILE_HEADER_BYTES as u64);
         while position < end {
             let (mut elements, next) = self.enter(position)?;
-            let Header { name, mut shape, class, complex } = elements.header()?;
+            let Header { name, mut shape, class, complex, .. } = elements.header()?;
             let holds = match class {
                 CHAR if shape.len() == 2 => {
                     shape.pop();
@@ -99,14 +99,14 @@ impl Archive for Mat {
             );
         }
         let (mut elements, _) = self.enter(variable.position)?;
-        let Header { shape, class, .. } = elements.header()?;
+        let Header { shape, class, logical, .. } = elements.header()?;
         budget.check_shape(&shape)?;
         let value = match class {
             CELL => Value::Texts(elements.cells(product(&shape), budget)?),
             CHAR => Value::Texts(elements.rows_of_text(&shape, budget)?),
             _ => {
                 let (element, bytes) = match class {
-                    SPARSE => (Element::DOUBLE, elements.sparse(&shape)?),
+                    SPARSE => (Element::DOUBLE, elements.sparse(&shape, logical)?),
                     _ => elements.data(product(&shape))?,
                 };
                 if bytes.len() / element.size != product(&shape) {
@@ -126,6 +126,7 @@ struct Header {
     shape: Vec<usize>,
     class: u32,
     complex: bool,
+    logical: bool,
 }
 
 /// Reads the elements within one variable.
@@ -147,6 +148,12 @@ impl Elements<'_> {
 
     /// The next element, which may hold `most` values. Its type can be narrower than the array's.
     fn data(&mut self, most: usize) -> Result<(Element, Vec<u8>)> {
+        self.data_of_at_least(0, most)
+    }
+
+    /// MATLAB tags the values of a logical sparse matrix as doubles, but stores a byte for each.
+    /// So an element that is too short for `least` doubles is one of bytes.
+    fn data_of_at_least(&mut self, least: usize, most: usize) -> Result<(Element, Vec<u8>)> {
         // Up to four bytes share eight with their tag.
         let (kind, size, alignment) = match self.word()? {
             word if word >> 16 != 0 => (word & 0xffff, (word >> 16) as usize, 4),
@@ -160,6 +167,7 @@ impl Elements<'_> {
             5 => (Family::Signed, 4),
             6 | 18 => (Family::Unsigned, 4),
             7 => (Family::Float, 4),
+            9 if size / 8 < least => (Family::Unsigned, 1),
             9 => (Family::Float, 8),
             12 => (Family::Signed, 8),
             13 => (Family::Unsigned, 8),
@@ -189,15 +197,16 @@ impl Elements<'_> {
         let class = flags & 0xff;
         let shape = if class == OPAQUE { Vec::new() } else { self.counts(SHORT)? };
         let name = String::from_utf8_lossy(&self.data(SHORT)?.1).into_owned();
-        Ok(Header { name, shape, class, complex: flags & 0x800 != 0 })
+        Ok(Header { name, shape, class, complex: flags & 0x800 != 0, logical: flags & 0x200 != 0 })
     }
 
     /// Expands compressed sparse columns to little-endian doubles.
-    fn sparse(&mut self, shape: &[usize]) -> Result<Vec<u8>> {
+    fn sparse(&mut self, shape: &[usize], logical: bool) -> Result<Vec<u8>> {
         let &[height, width] = shape else { return Err(damaged()) };
         let most = product(shape).max(1);
         let (rows, starts) = (self.counts(most)?, self.counts(width.min(most) + 1)?);
-        let (element, values) = self.data(most)?;
+        let stored = starts.last().copied().filter(|_| logical).unwrap_or(0);
+        let (element, values) = self.data_of_at_least(stored, most)?;
         let mut dense = Vec::new();
         let slots = grow(&mut dense, product(shape).saturating_mul(8))?.as_chunks_mut().0;
         for (column, span) in starts.windows(2).enumerate() {

@@ -40,7 +40,7 @@ pub(crate) fn open(
     let matlab = content.format == Format::Mat;
     let chosen = match arrays(content, options.budget())? {
         Arrays::Single(value) => {
-            options.allow_only(&[Has::Columns], "a single array")?;
+            options.allow_only(&[Has::Columns, Has::Colour], "a single array")?;
             choose::Chosen { samples: value.into_samples()?, labels: None }
         }
         Arrays::Named(mut archive) => choose::samples_and_labels(&mut *archive, options)?,

@@ -83,6 +83,10 @@ fn dtype(descr: &str) -> Result<Dtype> {
     let dtype = match letter {
         "b" | "u" => number(Family::Unsigned),
         "i" => number(Family::Signed),
+        "f" if size > 8 => bail!(
+            Unsupported,
+            "this array is np.longdouble, whose form depends on the machine; convert it with .astype(float)"
+        ),
         "f" => number(Family::Float),
         "S" => text(1),
         "U" => text(4),

@@ -29,9 +29,6 @@ impl Archive for Npz {
         for index in 0..self.0.len() {
             let mut entry = self.0.by_index(index).map_err(damaged)?;
             let path = String::from_utf8_lossy(entry.name_raw()).into_owned();
-            if path == "xl/workbook.xml" {
-                bail!(Unsupported, "this is an Excel workbook; save the sheet as CSV");
-            }
             let Some(name) = path.strip_suffix(".npy") else { continue };
             let (shape, holds) = match npy::header(&mut entry) {
                 Ok(Header { shape, dtype: Dtype::Number(_), .. }) => (shape, Holds::Numbers),

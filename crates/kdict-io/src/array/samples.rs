@@ -10,10 +10,13 @@ use crate::limits::{check_width, product, shape_text};
 use crate::memory::{grow, read_bytes};
 use crate::options::{LabelUse, ReadOptions};
 use crate::plan::Plan;
-use crate::report::{Report, Usage};
+use crate::report::{COLOUR_DROPPED, Column, Report, Usage};
 use crate::source::{Opened, Source};
 use crate::texts::Texts;
 use kdict_data::{ImageShape, PixelOrder};
+
+/// The shares of red, green and blue in grey, from ITU-R BT.709.
+const LUMA: [f64; 3] = [0.2126, 0.7152, 0.0722];
 
 pub(super) fn open(
     chosen: Chosen,
@@ -41,27 +44,62 @@ pub(super) fn open(
         );
     }
 
-    let mut plan = assign(width, labels.is_some(), options)?;
-    let mut slots: Vec<_> = (plan.report.columns.iter().zip(&plan.sides))
-        .map(|(column, &side)| Slot { column: column.number - 1, usage: column.usage, side })
-        .collect();
-    let layout = &mut plan.layout;
     sides.retain(|&side| side != 1);
+    let stack = match sides[..] {
+        [height, width] => Some(ImageShape::new(height, width)),
+        [height, width, 3] => Some(ImageShape::new(height, width).colour()),
+        _ => None,
+    };
+    if options.grey && stack.is_none() {
+        bail!(Options, "--grey has no effect on an array that is not a stack of images");
+    }
+    let known = options.layout.as_ref().and_then(|layout| layout.image);
+    let greyed =
+        stack.filter(|stack| stack.channels == 3 && (options.grey || known == Some(stack.grey())));
+    let (stack, columns) =
+        greyed.map_or((stack, width), |stack| (Some(stack.grey()), stack.pixels()));
+
+    let mut plan = assign(columns, labels.is_some(), options)?;
+    if greyed.is_some() && plan.sides.iter().any(Option::is_some) {
+        bail!(
+            Options,
+            "a pixel of a colour image that is read in grey cannot be named as a column"
+        );
+    }
+    let layout = &mut plan.layout;
+    if let Some(image) = stack.filter(|_| layout.features == columns)
+        && let Some(known) = layout.image.replace(image).filter(|known| *known != image)
+    {
+        bail!(Mismatch, "the images are {image}, but the model's are {known}");
+    }
+    // A row of a MAT matrix is an image column by column and, in colour, channel by channel.
+    let is_matlab_row = matlab && sides.len() < 2;
+    let image = options.image.or(known).and_then(|image| image.holding(layout.features));
+    let planar = image.filter(|image| is_matlab_row && image.channels == 3);
     if options.layout.is_none() {
         layout.samples_last = last;
         layout.label_variable = labels.as_ref().map(|(name, _)| name.clone());
-        if matlab && sides.len() < 2 {
+        if is_matlab_row && planar.is_none() {
             layout.order = PixelOrder::ColumnMajor;
         }
     }
-    if let (&[height, width], true) = (&sides[..], layout.features == width) {
-        let image = ImageShape { height, width };
-        if let Some(known) = layout.image.replace(image).filter(|known| *known != image) {
-            bail!(Mismatch, "the images are {image}, but the model's are {known}");
-        }
+    let (features, wants_fortran) = (layout.features, layout.order == PixelOrder::ColumnMajor);
+    if greyed.is_some() {
+        plan.report.remark(COLOUR_DROPPED.to_owned());
+    } else if stack.is_none() && sides.len() > 2 {
+        plan.report.remark(format!(
+            "each sample of the {} array is flattened; colour images are read as such if their three channels come after the height and width",
+            shape_text(&array.shape)
+        ));
     }
-    let wants_fortran = layout.order == PixelOrder::ColumnMajor;
-    if sides.len() > 1 && array.fortran != wants_fortran {
+
+    let mut slots = slots(&plan, planar);
+    if let Some(stack) = greyed {
+        let pixel =
+            |at| slots[stack.grey().index(plan.layout.order, at / stack.width, at % stack.width)];
+        slots = (0..columns).flat_map(|at| LUMA.map(|share| Slot { share, ..pixel(at) })).collect();
+    }
+    if sides.len() > 1 && array.fortran != (wants_fortran && greyed.is_none()) {
         if !array.fortran {
             sides.reverse();
         }
@@ -77,7 +115,7 @@ pub(super) fn open(
             .zip(0..)
             .all(|(slot, i)| slot.usage == Usage::Feature(i) && slot.side.is_none()),
         labels: labels.map(|(_, labels)| labels).filter(|_| options.wants_own_labels()),
-        features: layout.features,
+        features,
         next: 0,
         data,
         element,
@@ -86,6 +124,19 @@ pub(super) fn open(
         slots,
     };
     Ok((Box::new(source), plan))
+}
+
+fn slots(plan: &Plan, planar: Option<ImageShape>) -> Vec<Slot> {
+    let slot = |(column, &side): (&Column, _)| {
+        let usage = match (column.usage, planar) {
+            (Usage::Feature(at), Some(image)) => {
+                Usage::Feature(transposed(at, &[image.height, image.width, 3]))
+            }
+            (usage, _) => usage,
+        };
+        Slot { column: column.number - 1, usage, side, share: 1.0 }
+    };
+    plan.report.columns.iter().zip(&plan.sides).map(slot).collect()
 }
 
 /// Samples are rows, or the last axis of a MATLAB stack of images, unless only the other end
@@ -100,14 +151,12 @@ fn samples_are_last(
     if !matlab {
         return false;
     }
-    let features = options
-        .layout
-        .as_ref()
-        .map(|layout| layout.features)
-        .or(options.image.map(ImageShape::pixels));
+    let suits = |sides: &[usize]| match (&options.layout, options.image) {
+        (Some(layout), _) => product(sides) == layout.features,
+        (None, image) => image.is_some_and(|image| image.holding(product(sides)).is_some()),
+    };
     let by_labels = label_count.map(|count| (first == count, last == count));
-    let by_width =
-        features.map(|n| (product(&shape[1..]) == n, product(&shape[..shape.len() - 1]) == n));
+    let by_width = Some((suits(&shape[1..]), suits(&shape[..shape.len() - 1])));
     let decisive = [by_labels, by_width].into_iter().flatten().find(|(first, last)| first != last);
     let as_before = options.layout.as_ref().is_some_and(|layout| layout.samples_last);
     decisive.map_or(shape.len() > 2 || as_before, |(_, last)| last)
@@ -137,6 +186,8 @@ struct Slot {
     column: usize,
     usage: Usage,
     side: Option<usize>,
+    /// How much of the feature this value is.
+    share: f64,
 }
 
 struct Samples {
@@ -195,7 +246,7 @@ impl Source for Samples {
             for (sample, stored) in samples.zip(bytes.chunks_exact(self.slots.len() * size)) {
                 for (slot, value) in self.slots.iter().zip(stored.chunks_exact(size)) {
                     if let Usage::Feature(feature) = slot.usage {
-                        sample[feature] = self.element.value(value);
+                        sample[feature] += slot.share * self.element.value(value);
                     }
                     if let Some(side) = slot.side {
                         batch.sides.at(side).push(&self.element.cell(value));

@@ -36,6 +36,14 @@ impl<'a> Row<'a> {
         self.cells.iter().filter(|cell| !cell.is_empty()).count()
     }
 
+    /// Whether the first cell that is not empty is text.
+    pub fn starts_with_text(&self) -> bool {
+        self.cells
+            .iter()
+            .find(|cell| !cell.is_empty())
+            .is_some_and(|cell| Look::of(cell) == Look::Text)
+    }
+
     pub fn count(&self, look: Look) -> usize {
         self.cells.iter().filter(|cell| Look::of(cell) == look).count()
     }
@@ -103,6 +111,11 @@ impl Body {
         Ok(Self { separator, cells, width, looks: (0..width).map(look).collect(), firsts })
     }
 
+    /// The number of columns that are not empty.
+    pub fn used(&self) -> usize {
+        self.looks.iter().filter(|&&look| look != Look::Missing).count()
+    }
+
     /// Whether some column holds numbers or dates.
     pub fn has_values(&self) -> bool {
         self.looks.iter().any(|look| matches!(look, Look::Number | Look::Date))
@@ -134,6 +147,7 @@ impl Body {
         let (like, unlike) = self.agreement(&row);
         let is_row = row.cells.len() == self.cells
             && self.looks.first() == Some(&Look::Text)
+            && row.filled() > 1
             && (like > 0 || unlike == 0)
             && !(line.is_hashed()
                 && self

@@ -7,7 +7,7 @@ use kdict_data::DecimalMark;
 use std::borrow::Cow;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Separator {
+pub(super) enum Separator {
     Byte(u8),
     /// Any run of spaces and tabs.
     Spaces,

@@ -165,14 +165,15 @@ impl<'a> Opening<'a> {
     }
 
     fn is_well_filled(&self, row: &Row) -> bool {
-        2 * (row.filled() + usize::from(row.cell(0).is_empty())) > self.body.width
+        let lacks_corner =
+            row.cell(0).is_empty() && self.body.looks.first() != Some(&Look::Missing);
+        2 * (row.filled() + usize::from(lacks_corner)) > self.body.used()
     }
 
     /// Export details such as `Rows,150,,` have a number too, but only two cells.
     fn is_plain_sample(&self, row: &Row) -> bool {
         let (like, unlike) = self.body.agreement(row);
-        let is_detail =
-            self.body.width > 2 && row.filled() <= 2 && Look::of(row.cell(0)) == Look::Text;
+        let is_detail = self.body.used() > 2 && row.filled() <= 2 && row.starts_with_text();
         self.fits(row) && self.is_well_filled(row) && like > unlike && !is_detail
     }
 
@@ -185,8 +186,7 @@ impl<'a> Opening<'a> {
             Separator::Spaces => 2 * numbers <= row.filled(),
             Separator::Byte(_) => numbers == 0 || (row.filled() == 2 && numbers == 1),
         };
-        let is_lone =
-            row.extent() == 1 && self.body.width > 1 && Look::of(row.cell(0)) == Look::Text;
+        let is_lone = row.filled() == 1 && self.body.used() > 1 && row.starts_with_text();
         is_prose && (is_lone || !self.fits(row)) && !words.all(|word| any_number(word).is_some())
     }
 

@@ -1,5 +1,6 @@
-//! Text files: delimited tables, LIBSVM, and lists of labels.
+//! Text files: delimited tables, ARFF, LIBSVM, and lists of labels.
 
+mod arff;
 mod bare;
 mod body;
 mod cells;
@@ -34,8 +35,12 @@ pub(crate) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
         stream.by_ref().take(MAX_LINE_BYTES as u64).read_to_end(&mut head)?;
     }
     let text = String::from_utf8_lossy(&head);
+    let is_arff = arff::recognises(text.split(['\r', '\n']));
     let is_libsvm = libsvm::recognises(text.split(['\r', '\n']), options);
     let stream = Box::new(Cursor::new(head).chain(stream));
+    if is_arff {
+        return arff::open(stream, options);
+    }
     if is_libsvm {
         return libsvm::open(stream, options);
     }
@@ -48,4 +53,13 @@ pub(crate) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
 
 pub(crate) fn read_labels(stream: Stream, options: &ReadOptions) -> Result<Texts> {
     labels::read(decoded(stream, options.encoding.as_deref())?, options)
+}
+
+/// `text` is a workbook's sheet, separated by tabs.
+pub(crate) fn open_sheet(text: Vec<u8>, options: &ReadOptions) -> Result<Opened> {
+    table::open(Box::new(Cursor::new(text)), Some(Separator::Byte(b'\t')), options)
+}
+
+pub(crate) fn sheet_labels(text: Vec<u8>, options: &ReadOptions) -> Result<Texts> {
+    labels::read(Box::new(Cursor::new(text)), options)
 }

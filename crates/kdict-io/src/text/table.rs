@@ -20,7 +20,7 @@ const TWO_TO_THE_52: f64 = (1u64 << 52) as f64;
 const TOTALS: [&str; 3] = ["total", "totals", "grand total"];
 
 /// `stream` is UTF-8. The separator is found from the content unless it is given.
-pub(crate) fn open(
+pub(super) fn open(
     stream: Stream,
     separator: Option<Separator>,
     options: &ReadOptions,

@@ -1,7 +1,7 @@
 //! Output files that appear whole or not at all, and never in place of an input.
 
 use crate::error::{Error, ErrorKind, Result, bail};
-use crate::images::has_image_extension;
+use crate::image::listing::has_image_extension;
 use crate::input::{Input, Origin};
 use kdict_data::{AtomicFile, folder_of};
 use same_file::Handle;

@@ -34,7 +34,7 @@ fn stacks_of_images_are_alike_in_every_format() {
     ];
     for stack in stacks.map(Result::unwrap) {
         assert!(stack.samples.iter().copied().eq(pixels.iter().copied().map(f64::from)));
-        assert_eq!(stack.layout.image, Some(ImageShape { height: 3, width: 4 }));
+        assert_eq!(stack.layout.image, Some(ImageShape::new(3, 4)));
         assert_eq!(stack.layout.order, PixelOrder::RowMajor);
     }
     let mut layout = Layout::plain(12);
@@ -114,6 +114,8 @@ fn square_mat() -> Vec<u8> {
 fn what_cannot_be_read_says_why() {
     refused(parse("MATLAB 7.3 MAT-file, Platform: GLNXA64", &plain()), "HDF5");
     refused(parse("MATLAB 7.3 MAT-file, Platform: GLNXA64", &plain()), "'-v7'");
+    refused(open("v4.mat", &plain()), "MAT v4");
+    refused(parse(npy("<f16", "2,", b""), &plain()), "longdouble");
     refused(parse(npy("|O", "2,", b""), &plain()), "pickled");
     refused(parse(npy("<c16", "2,", b""), &plain()), "<c16");
     refused(
@@ -125,4 +127,23 @@ fn what_cannot_be_read_says_why() {
     refused(parse(idx(&[2, 2], &[1, 2, 3, 4, 5]), &plain()), "more data");
     refused(open("c.npy", &required()), "--labels FILE");
     refused(open("absent.npy", &plain()), "absent.npy");
+}
+
+#[test]
+fn a_logical_sparse_matrix_has_a_byte_for_each_double() {
+    let flags_and_shape = [6, 8, 0x205, 2, 5, 8, 2, 2, 0x1_0001, 0x7800_0000];
+    let rows_starts_and_values = [5, 8, 1, 0, 5, 12, 0, 1, 2, 0, 0x2_0009, 0x0101_0000u32];
+    let words = [&[14, 88][..], &flags_and_shape, &rows_starts_and_values].concat();
+    let words = words.into_iter().flat_map(u32::to_be_bytes);
+    let file: Vec<u8> = [b' '; 124].into_iter().chain(*b"\x01\0MI").chain(words).collect();
+    assert_eq!(rows(&parse(file, &plain()).unwrap()), [[0.0, 1.0], [1.0, 0.0]]);
+}
+
+#[test]
+fn zeros_after_gzip_are_padding() {
+    assert_eq!(
+        rows(&parse([gzip(fixture("c.npy")), vec![0; 100_000]].concat(), &plain()).unwrap()),
+        X
+    );
+    refused(parse([&gzip("1,2\n")[..], b"\0\0 and then some text"].concat(), &plain()), "damaged");
 }

@@ -41,11 +41,10 @@ fn subfolders_are_classes_and_clutter_is_passed_over() {
 }
 
 #[test]
-fn sizes_differ_only_on_request() {
+fn images_are_resized_on_request() {
     let folder = TempDir::new().unwrap();
     grey(&folder, "a/1.png", 2, &[9; 4]);
     grey(&folder, "b/1.png", 4, &[8; 12]);
-    refused(open(&folder, &plain()), "1.png: this image is 3x4, not 2x2");
     let data = open(&folder, &ReadOptions { image: "1x2".parse().ok(), ..plain() }).unwrap();
     assert_eq!(rows(&data), [[9.0; 2], [8.0; 2]]);
     assert_eq!(open(&folder, &like(&data)).unwrap(), data);
@@ -84,4 +83,35 @@ fn no_image_is_lost_in_silence() {
     refused(open(&folder, &plain()), "no PNG");
     grey(&folder, "1.png", 1, &[0]);
     refused(open(&folder, &required()), "has no class");
+}
+
+#[test]
+fn a_truncated_jpeg_is_an_error() {
+    let mut whole = Vec::new();
+    let noise = GrayImage::from_fn(64, 64, |x, y| [(x * 37 + y * y * 11) as u8].into());
+    noise.write_with_encoder(image::codecs::jpeg::JpegEncoder::new(&mut whole)).unwrap();
+    // A thumbnail's end marker is not the picture's.
+    whole.splice(2..2, [0xff, 0xfe, 0, 4, 0xff, 0xd9]);
+    assert_eq!(parse([&whole[..], b"trailer"].concat(), &plain()).unwrap().layout.features, 4096);
+    refused(parse(&whole[..whole.len() / 2], &plain()), "truncated");
+}
+
+#[test]
+fn every_ending_and_form_of_a_picture_is_read() {
+    let folder = TempDir::new().unwrap();
+    for name in ["1.jfif", "2.jpe"] {
+        fs::write(put(&folder, name), fixture("turned.jpg")).unwrap();
+    }
+    fs::write(put(&folder, "3.pbm"), [&b"P4\n8 16\n"[..], &[0x80; 16]].concat()).unwrap();
+    assert_eq!(rows(&open(&folder, &plain()).unwrap())[2][..2], [0.0, 255.0]);
+
+    for lone in [
+        "P2\r\n# by hand\r\n2 1\r\n255\r\n0 255\r\n",
+        "P1\n2 1\n1 0\n",
+        "P3\n2 1\n1\n0 0 0 1 1 1\n",
+    ] {
+        assert_eq!(rows(&parse(lone, &plain()).unwrap()), [[0.0, 255.0]], "{lone}");
+    }
+    refused(parse("P5\r\n2 1\r\n255\r\nab", &plain()), "Windows line ends");
+    assert_eq!(rows(&parse("P1\n3\n4\n", &plain()).unwrap()), [[3.0], [4.0]]);
 }

@@ -1,5 +1,6 @@
 //! The readers and writers, through the public interface.
 
+mod arff;
 mod arrays;
 mod columns;
 mod damage;
@@ -8,8 +9,10 @@ mod images;
 mod kinds;
 mod libsvm;
 mod limits;
+mod pictures;
 mod sides;
 mod tables;
+mod workbooks;
 mod writers;
 
 use kdict_io::{ColumnKind, Dataset, Input, LabelUse, Layout, ReadOptions, Result, read};
