@@ -76,6 +76,9 @@ fn descriptor_path(file: &File) -> PathBuf {
 
 impl AtomicFile {
     /// Starts a file beside `path`.
+    ///
+    /// # Errors
+    /// If the operating system refuses.
     pub fn create(path: impl AsRef<Path>) -> io::Result<Self> {
         let path = path.as_ref();
         let existing = fs::metadata(path).ok();
@@ -98,11 +101,17 @@ impl AtomicFile {
     }
 
     /// Puts the content on disk, then gives it its name.
+    ///
+    /// # Errors
+    /// If the operating system refuses.
     pub fn commit(self) -> io::Result<()> {
         self.draft.commit(&self.file, &self.path)
     }
 
     /// Replaces `path` by a file of these `bytes`.
+    ///
+    /// # Errors
+    /// If the operating system refuses.
     pub fn replace(path: impl AsRef<Path>, bytes: &[u8]) -> io::Result<()> {
         let mut file = Self::create(path)?;
         file.write_all(bytes)?;

@@ -1,6 +1,6 @@
 //! The categories of a column, and which of them a later text means.
 
-use crate::cell::{is_missing, is_missing_or_none, tidy, truth, without_zero_fraction};
+use crate::cell::{folded, is_missing, is_missing_or_none, tidy, truth, without_zero_fraction};
 use crate::number::any_number;
 use foldhash::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
@@ -44,7 +44,7 @@ enum Key {
 /// A text's keys, from the strictest.
 fn keys(text: &str) -> impl Iterator<Item = Key> {
     let text = tidy(text);
-    let letters = without_zero_fraction(&text).replace(' ', "").to_lowercase();
+    let letters = folded(without_zero_fraction(&text)).replace(' ', "");
     // Longer codes could differ in digits that a double does not hold.
     let value = any_number(&text).filter(|value| value.abs() < 1e15);
     let value = value.map(|value| Key::Value((value + 0.0).to_bits()));

@@ -7,17 +7,21 @@ const MISSING: [&str; 8] = ["", "?", "na", "n/a", "nan", "-nan", "null", "<na>"]
 const FORMULA_ERRORS: [&str; 8] =
     ["#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
 
+const LONGEST_MISSING: usize = 7;
+
 /// Whether a cell has no value: it is empty, `NA`, `NaN`, `n/a`, `?` or `null` in any case,
 /// pandas' `<NA>` or `NaT`, or a spreadsheet's error such as `#N/A`.
 pub fn is_missing(text: &str) -> bool {
     let text = text.trim();
-    text == "NaT"
-        || MISSING.iter().chain(&FORMULA_ERRORS).any(|word| text.eq_ignore_ascii_case(word))
+    let mut words = MISSING.iter().chain(&FORMULA_ERRORS);
+    text.len() <= LONGEST_MISSING
+        && (text == "NaT" || words.any(|word| text.eq_ignore_ascii_case(word)))
 }
 
 /// Python's `None` is missing too, except in a column of categories, where it is often one.
 pub(crate) fn is_missing_or_none(text: &str) -> bool {
-    is_missing(text) || text.trim() == "None"
+    let text = text.trim();
+    text.len() <= LONGEST_MISSING && (is_missing(text) || text == "None")
 }
 
 /// Whether `NA` among these distinct texts is a code like the others, as among countries or
@@ -41,6 +45,13 @@ pub(crate) fn truth(text: &str) -> Option<bool> {
 pub(crate) fn tidy(text: &str) -> String {
     let words = text.split_whitespace().collect::<Vec<_>>().join(" ");
     if words.is_ascii() { words } else { words.nfc().collect() }
+}
+
+/// A tidy text without its case, the width of its letters, or a full stop at its end.
+pub(crate) fn folded(text: &str) -> String {
+    let mut letters: String = text.nfkc().flat_map(char::to_lowercase).collect();
+    letters.truncate(letters.strip_suffix('.').map_or(letters.len(), str::len));
+    letters
 }
 
 /// A number's text without the zeros of an integer such as `6.00`. Other text is unchanged.

@@ -19,6 +19,8 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: [&str; 7] =
     ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+/// The days of a common year before each month, and in all.
+const DAYS_BEFORE: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 const LONGEST_DATE: usize = 64;
 
 /// The two readings of a text that looks like a date. They differ only for a date such as
@@ -36,7 +38,18 @@ impl Date {
 
     /// `None` if the text does not look like a date or a time.
     pub fn parse(text: &str) -> Option<Self> {
-        if text.len() > LONGEST_DATE || !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        if let Some(seconds) = plain_iso(text.as_bytes()) {
+            return Some(Self::plain(Some(seconds)));
+        }
+        let first_word = text.bytes().take_while(u8::is_ascii_alphabetic).count();
+        let starts_well = first_word <= 1
+            || [&MONTHS[..], &WEEKDAYS]
+                .iter()
+                .any(|names| named(&text[..first_word], names).is_some());
+        if !starts_well
+            || text.len() > LONGEST_DATE
+            || !text.bytes().any(|byte| byte.is_ascii_digit())
+        {
             return None;
         }
         let Some(colon) = text.find(':') else {
@@ -144,6 +157,40 @@ fn named(word: &str, names: &[&str]) -> Option<usize> {
         .position(|name| name.get(..word.len()).is_some_and(|n| n.eq_ignore_ascii_case(word)))
 }
 
+/// The fast path for `2024-01-31` and `2024-01-31 14:30:00`.
+fn plain_iso(text: &[u8]) -> Option<f64> {
+    let two = |at: usize| {
+        let [tens, ones] = [text[at], text[at + 1]].map(|byte| byte.wrapping_sub(b'0'));
+        (tens < 10 && ones < 10).then(|| i64::from(10 * tens + ones))
+    };
+    let seconds = match text {
+        [_, _, _, _, b'-', _, _, b'-', _, _] => 0,
+        [
+            _,
+            _,
+            _,
+            _,
+            b'-',
+            _,
+            _,
+            b'-',
+            _,
+            _,
+            b' ' | b'T',
+            _,
+            _,
+            b':',
+            ..b'6',
+            _,
+            b':',
+            ..b'6',
+            _,
+        ] => (two(11)? * 60 + two(14)?) * 60 + two(17)?,
+        _ => return None,
+    };
+    Some(midnight(100 * two(0)? + two(2)?, two(5)?, two(8)?)? + seconds as f64)
+}
+
 /// Rewrites ISO's compact `20240131T120000`.
 fn with_separators(text: &str) -> Option<String> {
     let (day, rest) = text.split_once('T').filter(|(day, _)| day.len() == 8 && is_digits(day))?;
@@ -155,12 +202,13 @@ fn with_separators(text: &str) -> Option<String> {
 /// The start of a day of the Gregorian calendar, if there is such a day.
 fn midnight(year: i64, month: i64, day: i64) -> Option<f64> {
     let is_leap = year % 4 == 0 && (year % 100 != 0 || year % 400 == 0);
-    let lengths = [31, 28 + i64::from(is_leap), 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
     let month = usize::try_from(month - 1).ok()?;
     let days_before =
         |year: i64| 365 * year + (year + 3) / 4 - (year + 99) / 100 + (year + 399) / 400;
-    (1..=*lengths.get(month)?).contains(&day).then(|| {
-        let in_year = lengths[..month].iter().sum::<i64>() + day - 1;
+    let length =
+        DAYS_BEFORE.get(month + 1)? - DAYS_BEFORE[month] + i64::from(is_leap && month == 1);
+    (1..=length).contains(&day).then(|| {
+        let in_year = DAYS_BEFORE[month] + i64::from(is_leap && month > 1) + day - 1;
         ((days_before(year) - days_before(1970) + in_year) * 86_400) as f64
     })
 }

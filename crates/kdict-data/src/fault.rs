@@ -28,7 +28,7 @@ pub enum Fault {
     #[error("is not a number: it has a unit, a currency or other text beside its digits")]
     Unit,
     /// A number such as `(12)`, `12-` or `1 200`.
-    #[error("is not a plain number; save it with a leading minus sign and no thousands separator")]
+    #[error("is not a plain number; write it like -1234.5, with no thousands separator")]
     Notation,
     /// A number such as `1,234`.
     #[error(

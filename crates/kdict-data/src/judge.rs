@@ -1,7 +1,9 @@
 //! Decides what a training column holds.
 
 use crate::categories::Categories;
-use crate::cell::{is_missing, is_missing_or_none, na_is_a_code, tidy, without_zero_fraction};
+use crate::cell::{
+    folded, is_missing, is_missing_or_none, na_is_a_code, tidy, without_zero_fraction,
+};
 use crate::date::Date;
 use crate::fault::CellError;
 use crate::number::{DecimalMark, any_number, is_infinite, unit};
@@ -231,8 +233,7 @@ fn categories(counted: &[(&str, usize)], declared: Declared, mark: DecimalMark) 
     for (spelling, &(_, count)) in spellings.iter().zip(counted) {
         spelling.iter().for_each(|spelling| *counts.entry(spelling).or_default() += count);
     }
-    let mut sorted: Vec<_> =
-        counts.into_iter().map(|(text, n)| (text.to_lowercase(), text, n)).collect();
+    let mut sorted: Vec<_> = counts.into_iter().map(|(text, n)| (folded(text), text, n)).collect();
     sorted.sort_unstable();
 
     let is_word = |text: &str| !listed && text.chars().count() >= SHORTEST_WORD;

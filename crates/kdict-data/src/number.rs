@@ -47,6 +47,8 @@ impl DecimalMark {
     }
 
     fn without_grouping(self, text: &str) -> Option<String> {
+        // A sign, three digits and a separator: this rules out most texts at once.
+        text.bytes().take(5).find(|&byte| matches!(byte, b',' | b'.' | b'\'' | 0x80..))?;
         let (decimal, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let whole = text.split(decimal).next()?;
         let separator =
@@ -101,7 +103,7 @@ pub(crate) fn is_infinite(text: &str) -> bool {
 /// written in a way that is not read, such as `(12)` or `1 200`.
 pub(crate) fn unit(text: &str) -> Option<&str> {
     let (before, rest) = text.split_at(text.find(char::is_numeric)?);
-    let before = before.trim_matches(|c: char| c.is_whitespace() || "+-−(.".contains(c));
+    let before = before.trim_matches(|c: char| c.is_whitespace() || "+-−－(.".contains(c));
     if !(before.is_empty() || before.ends_with(CURRENCY_SIGNS) || CURRENCY_CODES.contains(&before))
     {
         return None;

@@ -237,7 +237,7 @@ fn a_date_in_doubt_is_an_error() {
 fn words_are_one_category_in_any_case_but_short_codes_are_not() {
     let dirty = [
         each(9, &["Male", "female", "Café noir"]),
-        each(1, &["male ", "FEMALE", "cafe\u{301}\u{a0} noir"]),
+        each(1, &["male ", "ＦＥＭＡＬＥ.", "cafe\u{301}\u{a0} noir"]),
     ]
     .concat();
     assert_eq!(names(&dirty, Declared::Nothing), ["Café noir", "female", "Male"]);

@@ -4,9 +4,15 @@ use crate::error::Error;
 use crate::texts::Texts;
 use kdict_data::DecimalMark;
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// The side column of the labels.
 pub(crate) const LABELS: usize = 0;
+
+/// One column can be most of the work, so neighbours must not be tied to one thread.
+pub(crate) fn columns_per_job(columns: usize) -> usize {
+    columns / 64 + 1
+}
 
 /// Columns of text by their number. Most stay empty, and cost next to nothing.
 #[derive(Default)]
@@ -17,7 +23,7 @@ impl TextColumns {
         self.0.get(column)?.as_deref()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn at(&mut self, column: usize) -> &mut Texts {
         if self.0.len() <= column {
             self.0.resize(column + 1, None);
@@ -33,17 +39,40 @@ impl TextColumns {
     pub fn merge(&mut self, parts: &[&Self]) {
         let count = parts.iter().map(|part| part.0.len()).fold(self.0.len(), usize::max);
         self.0.resize(count, None);
-        self.0.par_iter_mut().enumerate().for_each(|(column, texts)| {
-            for part in parts.iter().filter_map(|part| part.get(column)) {
-                texts.get_or_insert_default().merge(part);
-            }
-        });
+        self.0.par_iter_mut().with_max_len(columns_per_job(count)).enumerate().for_each(
+            |(column, texts)| {
+                for part in parts.iter().filter_map(|part| part.get(column)) {
+                    texts.get_or_insert_default().merge(part);
+                }
+            },
+        );
     }
 
     fn update(&mut self, change: impl Fn(usize, &Texts) -> Texts + Sync) {
         self.0.par_iter_mut().enumerate().for_each(|(column, texts)| {
             texts.iter_mut().for_each(|texts| **texts = change(column, texts));
         });
+    }
+}
+
+/// A number for each row, held as the runs of consecutive ones.
+#[derive(Default)]
+pub(crate) struct Places(Vec<Range<usize>>);
+
+impl Places {
+    pub fn push(&mut self, places: Range<usize>) {
+        match self.0.last_mut() {
+            Some(last) if last.end == places.start => last.end = places.end,
+            _ => self.0.push(places),
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn get(&self, row: usize) -> usize {
+        self.0.iter().cloned().flatten().nth(row).unwrap_or(0)
     }
 }
 
@@ -56,7 +85,7 @@ pub(crate) struct Batch {
     /// Every cell of the columns beside the features: labels, weights, groups and kept columns.
     pub sides: TextColumns,
     /// Each sample's line in a text file, and otherwise its number.
-    pub places: Vec<usize>,
+    pub places: Places,
     pub files: Vec<String>,
     /// The size of the text that the values came from.
     pub text_bytes: usize,
@@ -73,9 +102,9 @@ impl Batch {
     /// Says in which row an error is.
     pub fn locate(&self, error: Error, row: usize) -> Error {
         if self.has_lines {
-            error.at_line(self.places[row])
+            error.at_line(self.places.get(row))
         } else {
-            error.at_sample(self.places[row])
+            error.at_sample(self.places.get(row))
         }
     }
 
@@ -100,7 +129,9 @@ impl Batch {
         });
         self.texts = texts;
         self.sides.update(|_, texts| kept(texts.cells(), keep()).collect());
-        self.places = kept(self.places.drain(..), keep()).collect();
+        let places = std::mem::take(&mut self.places);
+        kept(places.0.into_iter().flatten(), keep())
+            .for_each(|place| self.places.push(place..place + 1));
         self.files = kept(self.files.drain(..), keep()).collect();
         let mut end = 0;
         for row in kept(0.., keep()) {

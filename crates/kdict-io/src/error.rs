@@ -90,6 +90,11 @@ impl Error {
         self
     }
 
+    pub(crate) fn with_note(mut self, note: Option<&str>) -> Self {
+        self.message.extend(note.map(|note| format!(" ({note})")));
+        self
+    }
+
     pub(crate) fn at_line(mut self, line: usize) -> Self {
         self.place.line = Some(line);
         self
@@ -97,6 +102,12 @@ impl Error {
 
     pub(crate) fn at_sample(mut self, sample: usize) -> Self {
         self.place.sample = Some(sample);
+        self
+    }
+
+    /// Adds another fault of the same file, on a line of its own.
+    pub(crate) fn and(mut self, other: &Self) -> Self {
+        self.message += &format!("\n  {other}");
         self
     }
 
@@ -113,7 +124,7 @@ impl Error {
         let mut errors = errors.into_iter();
         let Some(mut first) = errors.next() else { return Ok(values) };
         for other in errors.by_ref().take(MOST_FAULTS - 1) {
-            first.message += &format!("\n  {other}");
+            first = first.and(&other);
         }
         let rest = listed(errors.filter_map(|other| Some(other.column()?.to_string())));
         if !rest.is_empty() {

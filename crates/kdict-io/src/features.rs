@@ -1,6 +1,6 @@
 //! Turns a batch's features into the values that a model takes, column by column.
 
-use crate::batch::Batch;
+use crate::batch::{Batch, columns_per_job};
 use crate::error::{Error, Result, bail, error, quoted};
 use crate::plan::Plan;
 use crate::report::Usage;
@@ -70,7 +70,11 @@ impl Features {
             settled.map_err(|(row, error)| plan.locate(explain(&error, row, batch, plan), column))
         };
         let may_leave_out = whole && plan.layout.image.is_none();
-        let settled: Vec<_> = columns.par_iter().map(|c| settle(c, may_leave_out)).collect();
+        let settled: Vec<_> = columns
+            .par_iter()
+            .with_max_len(columns_per_job(width))
+            .map(|c| settle(c, may_leave_out))
+            .collect();
         let mut settled = Error::gather(settled)?;
         for feature in last_features(&settled.iter().map(Settled::left_out).collect::<Vec<_>>()) {
             settled[feature] = settle(&columns[feature], false)?;
@@ -251,11 +255,16 @@ fn spelled(value: f64, mark: DecimalMark) -> String {
 
 /// A feature's fault, with what the user can do about it.
 fn explain(error: &CellError, row: usize, batch: &Batch, plan: &Plan) -> Error {
-    let is_first = row == 0 && plan.report.samples == 0 && batch.has_lines;
+    let is_first = row == 0
+        && plan.report.samples == 0
+        && batch.has_lines
+        && !error.text.contains(char::is_numeric);
     let advice = match error.fault {
         Fault::DayOrMonth => "; say which with --day-first yes or --day-first no",
         Fault::NotANumber | Fault::NotADate if is_first => match plan.report.header_line {
-            Some(_) => "; if this is a second header row or a row of units, delete it",
+            Some(_) => {
+                "; if this is a second header row or a row of units, delete it; if it is the header, --skip passes over the lines above it"
+            }
             None => "; if this row is the header, pass --header yes",
         },
         Fault::Infinite => "; correct it, or leave it empty",

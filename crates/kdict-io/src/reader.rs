@@ -130,11 +130,14 @@ impl Reader {
         }
         let sides = Sides::read(&batch, &mut self.plan, &self.options, whole);
         let features = self.features.settle(&mut batch, &mut self.plan, whole);
-        let sides = Error::gather(vec![sides.map(Some), features.map(|()| None)])?;
-        let Sides { labels, targets, weights, groups, kept } =
-            sides.into_iter().flatten().next().unwrap_or_default();
+        let Sides { labels, targets, weights, groups, kept } = match (sides, features) {
+            (Ok(sides), Ok(())) => sides,
+            (Err(side), Err(features)) => return Err(features.and(&side)),
+            (Err(error), _) | (_, Err(error)) => return Err(error),
+        };
 
-        let (width, count) = (self.layout().features, batch.places.len());
+        let width = self.layout().features;
+        let count = batch.values.len() / width;
         self.plan.report.samples += count;
         batch.values.shrink_to_fit();
         Ok(Some(Dataset {
@@ -173,7 +176,7 @@ impl Reader {
         self.rows = rows.end;
         batch.has_lines = !batch.places.is_empty();
         if !batch.has_lines {
-            batch.places.extend(rows.start + 1..=rows.end);
+            batch.places.push(rows.start + 1..rows.end + 1);
         }
         if let Some(labels) = self.labels.as_ref().filter(|_| rows.end > 0) {
             let (total, at_end) = (labels.len(), count < size);
@@ -211,7 +214,8 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
                     )?;
                     let sheet =
                         workbook::read(content, kind, options.sheet.as_deref(), options.budget())?;
-                    let (source, mut plan) = text::open_sheet(sheet.text, options)?;
+                    let (source, mut plan) = text::open_sheet(sheet.text, options)
+                        .map_err(|e| e.with_note(sheet.remark.as_deref()))?;
                     sheet.remark.into_iter().for_each(|remark| plan.report.remark(remark));
                     (source, plan)
                 }

@@ -1,24 +1,48 @@
-//! The fast path for cells that are bare numbers.
+//! The fast path for cells that are bare numbers or bare words.
+
+use crate::texts::KEY_BYTES;
 
 const ONES: u64 = 0x0101_0101_0101_0101;
 const HIGH_BITS: u64 = 0x80 * ONES;
 const POWERS_OF_TEN: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
 
-/// The value and length of the first cell of `bytes[..row_length]`, if it is a bare, finite number.
-/// `bytes` may run on past the row. `None` only means that the general parser has to look.
+/// Fills `values` from the cells of `bytes[at..end]` for as long as they are bare, finite numbers.
+/// Returns how many were, and where the next cell starts. `bytes` may run on past the row's `end`.
 #[inline(always)]
-pub(super) fn leading_number(
+pub(super) fn numbers(
     bytes: &[u8],
-    row_length: usize,
+    (mut at, end): (usize, usize),
     separator: u8,
     mark: u8,
-) -> Option<(f64, usize)> {
-    short_number(bytes, row_length, separator, mark).or_else(|| {
-        let row = Some(&bytes[..row_length]).filter(|_| mark == b'.')?;
-        let (value, length) = fast_float2::parse_partial::<f64, _>(row).ok()?;
-        let whole_cell = row.get(length).is_none_or(|&byte| byte == separator);
-        (whole_cell && value.is_finite()).then_some((value, length))
-    })
+    values: &mut [f64],
+) -> (usize, usize) {
+    // A long number is usually followed by another.
+    let (mut count, mut was_long) = (0, false);
+    while count < values.len() && at < end {
+        let short =
+            if was_long { None } else { short_number(&bytes[at..], end - at, separator, mark) };
+        let (value, length) = match short {
+            Some(found) => found,
+            None if bytes[at] == b' ' => {
+                at += 1;
+                continue;
+            }
+            None if mark != b'.' || !matches!(bytes[at], b'-'..=b'9') => break,
+            None => match fast_float2::parse_partial::<f64, _>(&bytes[at..end]) {
+                Ok((value, length))
+                    if value.is_finite()
+                        && (at + length == end || bytes[at + length] == separator) =>
+                {
+                    was_long = length > 9;
+                    (value, length)
+                }
+                _ => break,
+            },
+        };
+        values[count] = value;
+        (at, count) = (at + length + 1, count + 1);
+    }
+    (count, at)
 }
 
 /// Reads a sign and up to eight bytes in one machine word. A loop over so few digits spends half
@@ -29,9 +53,7 @@ fn short_number(bytes: &[u8], row_length: usize, separator: u8, mark: u8) -> Opt
     let window: &[u8; 10] = bytes.first_chunk()?;
     let sign = usize::from(window[0] == b'-');
     let word = u64::from_le_bytes(*window[sign..].first_chunk()?);
-    let unlike = word ^ (ONES * u64::from(separator));
-    let count = (unlike.wrapping_sub(ONES) & !unlike & HIGH_BITS).trailing_zeros() as usize / 8;
-    let length = (sign + count).min(row_length);
+    let length = (sign + find(word, separator)).min(row_length);
     if length <= sign || (length < row_length && window[length] != separator) {
         return None;
     }
@@ -59,21 +81,45 @@ fn short_number(bytes: &[u8], row_length: usize, separator: u8, mark: u8) -> Opt
     Some((f64::from_bits(size.to_bits() | (sign as u64) << 63), length))
 }
 
+/// The length of the first cell of a row that `window` starts, if it is short and has no quotes
+/// or spaces to be removed.
+#[inline(always)]
+pub(super) fn leading_word(
+    window: &[u8; KEY_BYTES],
+    row_length: usize,
+    separator: u8,
+) -> Option<usize> {
+    let found = |index: usize| find(u64::from_le_bytes(window.as_chunks().0[index]), separator);
+    let [first, second, third] = [found(0), found(1), found(2)];
+    let length = (first + first / 8 * (second + second / 8 * third)).min(row_length);
+    let is_bare = |byte: u8| (b'#'..=b'~').contains(&byte);
+    (length < KEY_BYTES && (length == 0 || (is_bare(window[0]) && is_bare(window[length - 1]))))
+        .then_some(length)
+}
+
+/// The index of the first `byte` in a word, or 8.
+#[inline(always)]
+fn find(word: u64, byte: u8) -> usize {
+    let unlike = word ^ (ONES * u64::from(byte));
+    (unlike.wrapping_sub(ONES) & !unlike & HIGH_BITS).trailing_zeros() as usize / 8
+}
+
 #[cfg(test)]
 mod tests {
-    use super::leading_number;
+    use super::numbers;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
     fn fast(cell: &str, next: &str) -> Option<(u64, usize)> {
         let text = format!("{cell}{next}{:32}", 1);
         let row_length = if next == "," { text.len() } else { cell.len() };
-        leading_number(text.as_bytes(), row_length, b',', b'.')
-            .map(|(value, n)| (value.to_bits(), n))
+        let mut value = [0.0];
+        let (count, next) = numbers(text.as_bytes(), (0, row_length), b',', b'.', &mut value);
+        (count == 1).then(|| (value[0].to_bits(), next - 1))
     }
 
     fn standard(cell: &str) -> Option<(u64, usize)> {
-        cell.parse().ok().map(|value: f64| (value.to_bits(), cell.len()))
+        cell.trim_start().parse().ok().map(|value: f64| (value.to_bits(), cell.len()))
     }
 
     proptest! {

@@ -159,3 +159,8 @@ impl Body {
         !is_row && !is_missing(row.cell(0))
     }
 }
+
+pub(super) fn repeats<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
+    let mut seen = HashSet::default();
+    cells.any(|cell| !seen.insert(cell))
+}

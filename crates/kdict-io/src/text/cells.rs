@@ -1,8 +1,9 @@
 //! Cuts a row into cells.
 
-use super::bare::leading_number;
+use super::bare::{leading_word, numbers};
 use crate::error::{Result, bail};
 use crate::limits::MAX_FEATURES;
+use crate::texts::KEY_BYTES;
 use kdict_data::DecimalMark;
 use std::borrow::Cow;
 
@@ -60,27 +61,31 @@ impl<'a> Cells<'a> {
 
     /// Fills `values` from the next cells for as long as they are bare numbers, as nearly all are,
     /// and returns how many were. `padded` is the row and whatever follows it in memory.
-    #[inline]
+    #[inline(always)]
     pub fn plain_numbers(&mut self, padded: &[u8], mark: DecimalMark, values: &mut [f64]) -> usize {
         let separator = match self.separator {
             Separator::Byte(separator) => separator,
             Separator::Spaces => b' ',
         };
-        let (mut at, end, mut count) = (self.at, self.row.len(), 0);
-        while count < values.len() && at < end {
-            if padded[at] == b' ' {
-                at += 1;
-            } else if let Some((value, length)) =
-                leading_number(&padded[at..], end - at, separator, mark as u8)
-            {
-                values[count] = value;
-                (at, count) = (at + length + 1, count + 1);
-            } else {
-                break;
-            }
+        if padded.get(self.at).is_some_and(u8::is_ascii_alphabetic) {
+            return 0;
         }
-        self.at = at;
+        let count;
+        (count, self.at) =
+            numbers(padded, (self.at, self.row.len()), separator, mark as u8, values);
         count
+    }
+
+    /// The next cell and the bytes from its start on, if it is a bare word, as most text is.
+    #[inline(always)]
+    pub fn plain_word<'p>(&mut self, padded: &'p [u8]) -> Option<(&'a str, &'p [u8; KEY_BYTES])> {
+        let Separator::Byte(separator) = self.separator else { return None };
+        let (window, left) =
+            (padded.get(self.at..)?.first_chunk()?, self.row.len().checked_sub(self.at)?);
+        let length = leading_word(window, left, separator)?;
+        let word = &self.row[self.at..self.at + length];
+        self.at += length + 1;
+        Some((word, window))
     }
 
     #[inline]

@@ -2,19 +2,18 @@
 //!
 //! A wrong guess that drops a sample would be silent, so a row in doubt is an error.
 
-use super::body::{Body, Row, window};
+use super::body::{Body, Row, repeats, window};
 use super::cells::Separator;
 use super::lines::Line;
+use super::numbered::{self, FEWEST_BELOW, FirstRow};
 use crate::columns::{Fallback, LABEL_NAMES, folded};
 use crate::error::{Result, bail, error};
 use crate::options::ReadOptions;
 use foldhash::{HashMap, HashSet};
 use kdict_data::{ColumnKind, Look, any_number, is_digits};
 
-/// This many numbers rise or fall together by a chance of 1 in 240 million.
-const STEADY_NAMES: usize = 12;
-/// With fewer rows below, nothing can be said of how the first differs from them.
-const FEWEST_BELOW: usize = 4;
+/// The rows in which a category is looked for again.
+const MOST_BELOW: usize = 1000;
 /// In a column of categories, at most one cell in this many is the only one of its kind.
 const RARELY: usize = 20;
 
@@ -39,7 +38,7 @@ pub(super) fn detect(lines: &[Line], body: &Body, options: &ReadOptions) -> Resu
         _ => table.header_above_texts()?,
     };
     let start = header
-        .map_or_else(|| rows.iter().take_while(|row| table.is_title(row)).count(), |at| at + 1);
+        .map_or_else(|| (0..rows.len()).take_while(|&at| table.is_title(at)).count(), |at| at + 1);
     let samples = &rows[start..];
     let Some(first_line) = samples.first().map(|row| row.line.number) else {
         let line = rows.last().map_or(0, |row| row.line.number);
@@ -109,43 +108,56 @@ impl<'a> Opening<'a> {
             (self.fits(&rows[at]), self.has_known_name(at), distinct.len())
         };
         let named = (0..first).rev().filter(|&at| self.may_be_header(at)).max_by_key(score);
-        if named.is_some_and(|at| {
-            self.fits(&rows[at])
-                || at + 1 == first && self.lacks_row_names(&rows[at], &rows[first..])
-        }) {
-            return Ok(named);
-        }
-        let Some(top) = rows.iter().position(|row| !self.is_title(row) && self.fits(row)) else {
-            return Ok(named);
+        let is_short = |&at: &usize| {
+            rows[at].count(Look::Text) == rows[at].cells.len()
+                && self.lacks_row_names(&rows[at], &rows[first..])
         };
-        let forced = self.options.header == Some(true) && named.is_none();
-        Ok(if forced || self.has_numbers_as_names(top)? { Some(top) } else { named })
+        let found =
+            first.checked_sub(1).filter(is_short).or(named.filter(|&at| self.fits(&rows[at])));
+        let top = (0..rows.len()).find(|&at| self.fits(&rows[at]) && !self.is_title(at));
+        let (None, Some(top)) = (found, top) else { return Ok(found.or(named)) };
+        let (row, below) = (&rows[top], &rows[top + 1..]);
+        let guess = match row.filled() > 1 && self.has_model_names(top) {
+            true => FirstRow::Header,
+            false => numbered::judge(row, below, self.body, self.has_known_name(top)),
+        };
+        // Names that do not fit the rows are still the header, so that the misfit is reported.
+        if guess == FirstRow::Sample && named.is_some() {
+            Ok(named)
+        } else {
+            self.settle(top, guess)
+        }
     }
 
     /// In a table of text alone, a sample's cells come again below it, and a header's do not.
     fn header_above_texts(&self) -> Result<Option<usize>> {
-        let mut full = (0..self.rows.len()).filter(|&at| self.is_well_filled(&self.rows[at]));
-        let Some(top) = full.clone().find(|&at| self.fits(&self.rows[at])) else { return Ok(None) };
-        let named = full.find(|&at| {
-            at <= top + FEWEST_BELOW && (self.has_known_name(at) || self.has_model_names(at))
-        });
-        let (row, below) = (&self.rows[top], &self.rows[top + 1..]);
-        let recurring = self.recurring(top);
-        let is_closed = |column: usize| {
+        let rows = self.rows;
+        let Some(top) = rows.iter().position(|row| self.fits(row) && self.is_well_filled(row))
+        else {
+            return Ok(None);
+        };
+        let is_named = |&at: &usize| {
+            self.has_model_names(at)
+                || (self.has_known_name(at) && (at == top || self.recurring(at) == 0))
+        };
+        if let Some(named) = (top..rows.len()).take(FEWEST_BELOW).find(is_named) {
+            return Ok(Some(named));
+        }
+        let below = &rows[top + 1..];
+        let has_few_categories = |column: usize| {
             let mut counts = HashMap::<_, usize>::default();
             below.iter().for_each(|row| *counts.entry(row.cell(column)).or_default() += 1);
             below.len() >= FEWEST_BELOW
                 && RARELY * counts.values().filter(|&&n| n == 1).count() <= below.len()
         };
-        match named {
-            Some(_) => Ok(named),
-            None if self.options.header == Some(true) => Ok(Some(top)),
-            None if 2 * recurring >= row.filled() => Ok(None),
-            None if recurring == 0 && (below.is_empty() || (0..self.body.width).any(is_closed)) => {
-                Ok(Some(top))
+        let guess = match self.recurring(top) {
+            0 if below.is_empty() || (0..self.body.width).any(has_few_categories) => {
+                FirstRow::Header
             }
-            None => self.in_doubt(row).map(|_| None),
-        }
+            recurring if 2 * recurring >= rows[top].filled() => FirstRow::Sample,
+            _ => FirstRow::InDoubt,
+        };
+        self.settle(top, guess)
     }
 
     /// NumPy writes its header as a comment, and a first name such as `# of rooms` makes one.
@@ -178,16 +190,19 @@ impl<'a> Opening<'a> {
     }
 
     /// Whether a row above a table with no header is no sample, not even a damaged one.
-    fn is_title(&self, row: &Row) -> bool {
+    fn is_title(&self, at: usize) -> bool {
+        let row = &self.rows[at];
         let mut words =
             row.line.text.split([' ', '\t', ';', ',', '|']).filter(|word| !word.is_empty());
         let numbers = row.count(Look::Number);
         let is_prose = match self.body.separator {
             Separator::Spaces => 2 * numbers <= row.filled(),
-            Separator::Byte(_) => numbers == 0 || (row.filled() == 2 && numbers == 1),
+            Separator::Byte(_) => numbers == 0 || (row.filled() == 2 && row.starts_with_text()),
         };
         let is_lone = row.filled() == 1 && self.body.used() > 1 && row.starts_with_text();
-        is_prose && (is_lone || !self.fits(row)) && !words.all(|word| any_number(word).is_some())
+        is_prose
+            && (!self.fits(row) || (is_lone && self.recurring(at) == 0))
+            && !words.all(|word| any_number(word).is_some())
     }
 
     fn may_be_header(&self, at: usize) -> bool {
@@ -197,9 +212,7 @@ impl<'a> Opening<'a> {
         let is_named = unlike > like && (unlike > 1 || self.recurring(at) < 2);
         // Any title has several words, so among spaces only the width tells a header.
         let near = self.body.separator != Separator::Spaces && row.filled() > 1;
-        let is_short = row.count(Look::Text) == row.cells.len()
-            && self.lacks_row_names(row, &self.rows[at + 1..]);
-        is_short || (is_named && self.is_well_filled(row) && (near || self.fits(row)))
+        is_named && self.is_well_filled(row) && (near || self.fits(row))
     }
 
     /// R writes row names with no cell in the header. They are distinct, and no fractions.
@@ -224,7 +237,7 @@ impl<'a> Opening<'a> {
             self.rows[at].cells.iter().enumerate().filter(|(_, cell)| Look::of(cell) == Look::Text);
         cells
             .filter(|(column, cell)| {
-                self.rows[at + 1..].iter().any(|row| row.cell(*column) == **cell)
+                self.rows[at + 1..].iter().take(MOST_BELOW).any(|row| row.cell(*column) == **cell)
                     || is_category(cell)
             })
             .count()
@@ -258,81 +271,19 @@ impl<'a> Opening<'a> {
         })
     }
 
-    /// Whether a row of numbers is a header, such as pandas' `0,1,2`, wavelengths or years.
-    fn has_numbers_as_names(&self, at: usize) -> Result<bool> {
-        let (row, below) = (&self.rows[at], &self.rows[at + 1..]);
-        let numbers =
-            |row: &Row| row.cells.iter().filter_map(|cell| any_number(cell)).collect::<Vec<_>>();
-        let is_steady =
-            |values: &[f64]| values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b);
-        let values = numbers(row);
-        if values.is_empty() || below.is_empty() {
-            return Ok(false);
-        }
-        let counts_from = |values: &[f64], first: f64| {
-            values.iter().zip(0..).all(|(&v, i)| v == first + f64::from(i))
-        };
-        let digits = row.cells.iter().filter(|cell| is_digits(cell)).count() == values.len();
-        let counts = digits && counts_from(&values, 0.0);
-        let has_fractions = |row: &Row| {
-            row.cells.iter().any(|c| c.contains(['.', ',']) && Look::of(c) == Look::Number)
-        };
-        let above_other_cells =
-            below.len() >= FEWEST_BELOW && values.len() > 1 && below.iter().all(has_fractions)
-                || self
-                    .body
-                    .looks
-                    .iter()
-                    .zip(&row.cells)
-                    .any(|(&look, cell)| look == Look::Text && is_digits(cell));
-        let (steady, named) = (is_steady(&values), self.has_known_name(at));
-        let alone = !below.iter().any(|row| is_steady(&numbers(row)));
-        if (steady && named)
-            || (values.len() > 1 && self.has_model_names(at))
-            || (counts && (above_other_cells || (row.cell(0).is_empty() && values.len() > 1)))
-            || (steady && alone && values.len() >= STEADY_NAMES)
-        {
-            return Ok(true);
-        }
-        let are_years = |values: &[f64]| {
-            values.len() > 1
-                && (1900.0..2100.0).contains(&values[0])
-                && counts_from(values, values[0])
-        };
-        let years = digits && are_years(&values) && !are_years(&numbers(&below[0]));
-        let stands_out = below.len() >= FEWEST_BELOW
-            && (counts || (steady && values.len() > 2 && is_far(row, below)));
-        if named || years || stands_out || (counts && alone && values.len() > 3) {
-            self.in_doubt(row)
-        } else {
-            Ok(false)
-        }
-    }
-
-    fn in_doubt(&self, row: &Row) -> Result<bool> {
-        self.options.header.ok_or_else(|| {
-            error!(
+    /// The row `at` if it is the header. `--header yes` makes it one, and doubt is an error.
+    fn settle(&self, at: usize, guess: FirstRow) -> Result<Option<usize>> {
+        match guess {
+            _ if self.options.header == Some(true) => Ok(Some(at)),
+            FirstRow::Header => Ok(Some(at)),
+            FirstRow::Sample => Ok(None),
+            FirstRow::InDoubt => Err(error!(
                 Options,
                 "this row could be a header or a sample; say which with --header yes or --header no"
             )
-            .at_line(row.line.number)
-        })
+            .at_line(self.rows[at].line.number)),
+        }
     }
-}
-
-/// Whether each of a row's numbers is further from those below it than they are from each other.
-fn is_far(row: &Row, below: &[Row]) -> bool {
-    row.cells.iter().enumerate().all(|(column, cell)| {
-        let values = below.iter().filter_map(|row| any_number(row.cell(column)));
-        let (low, high) =
-            values.fold((f64::INFINITY, f64::NEG_INFINITY), |(l, h), v| (l.min(v), h.max(v)));
-        any_number(cell).is_none_or(|value| (low - value).max(value - high) > high - low)
-    })
-}
-
-fn repeats<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {
-    let mut seen = HashSet::default();
-    cells.any(|cell| !seen.insert(cell))
 }
 
 /// Whether a word such as `class` is one of the labels below it, and so not their column's name.

@@ -2,7 +2,7 @@
 
 use super::cells::Separator;
 use super::header::is_among;
-use super::lines::{Line, Lines, Quotes, Step};
+use super::lines::{Line, Lines, Quotes, Rows, Step};
 use crate::columns::{LABEL_NAMES, folded};
 use crate::error::Result;
 use crate::input::Stream;
@@ -32,8 +32,8 @@ pub(super) fn read(stream: Stream, options: &ReadOptions) -> Result<Texts> {
         let is_other = is_blank || line.number <= header_line || (has_comments && line.is_hashed());
         if is_other { Step::Pass } else { Step::Take }
     };
-    let mut take = |block: &[Line]| {
-        for line in block {
+    let mut take = |block: Rows| {
+        for line in block.iter() {
             labels.push(&separator.split(line.text).nth(column).unwrap_or_default());
             places.push(line.number);
             bytes += line.text.len();

@@ -1,6 +1,6 @@
 //! LIBSVM's sparse text: a label, then `index:value` pairs. A line ends at its first `#`.
 
-use super::lines::{Line, Lines, Quotes, Step};
+use super::lines::{Line, Lines, Quotes, Rows, Step};
 use super::slots::{Run, parse_runs, store};
 use crate::batch::{Batch, LABELS};
 use crate::error::{Result, bail, error, quoted};
@@ -63,7 +63,9 @@ pub(super) fn recognises<'a>(lines: impl Iterator<Item = &'a str>, options: &Rea
 
 /// Whether a first row is the names of a table's columns.
 fn is_header(row: &str) -> bool {
-    row.contains([',', ';', '|', '\t']) && !row.contains(':') && row.contains(char::is_alphabetic)
+    row.contains([',', ';', '|', '\t', ' '])
+        && !row.contains(':')
+        && row.contains(char::is_alphabetic)
 }
 
 pub(super) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
@@ -100,8 +102,8 @@ fn survey(mut lines: Lines, budget: Budget) -> Result<(Lines, [usize; 2])> {
     let [mut lowest, mut highest] = [usize::MAX, 0];
     // The values at index 0, for as long as each row has a whole one.
     let mut serials = Some(Vec::new());
-    let mut take = |block: &[Line]| {
-        for line in block {
+    let mut take = |block: Rows| {
+        for line in block.iter() {
             for token in tokens(line.text).1 {
                 let (index, _) = split_pair(token).map_err(|error| error.at_line(line.number))?;
                 check_width(index).map_err(|error| error.at_line(line.number))?;
@@ -174,7 +176,7 @@ struct Libsvm {
 impl Source for Libsvm {
     fn append(&mut self, count: usize, batch: &mut Batch, _: &mut Report) -> Result<usize> {
         let Self { base, features, labelled, .. } = *self;
-        let parse_run = |lines: &[Line], values: &mut [f64]| {
+        let parse_run = |lines: Rows, values: &mut [f64]| {
             let mut run = Run::default();
             for (line, sample) in lines.iter().zip(values.chunks_exact_mut(features)) {
                 let label = parse_row(line.text, base, sample)

@@ -4,6 +4,7 @@ use crate::error::{Error, Result, bail, error};
 use crate::input::Stream;
 use crate::limits::{MAX_BLANK_BYTES, MAX_LINE_BYTES};
 use memchr::{memchr, memchr2, memchr3};
+use rayon::prelude::*;
 use std::{io::Read, ops::Range};
 
 /// Bytes read at a time: enough to share among threads, and little enough to stay in cache.
@@ -54,23 +55,82 @@ pub(super) enum Step {
     InsertEmpty,
 }
 
+/// Where a row is in its block, and in the file.
+#[derive(Clone, Copy)]
+struct Span {
+    start: u32,
+    end: u32,
+    number: usize,
+}
+
 /// Whole rows, checked to be UTF-8.
 #[derive(Default)]
 struct Block {
     text: String,
-    /// Each row's place in `text`, and its line number.
-    rows: Vec<(Range<usize>, usize)>,
+    rows: Vec<Span>,
+    /// The line numbers of the rows that may be comments or empty.
+    doubtful: Vec<usize>,
 }
 
 impl Block {
-    #[inline]
-    fn line(&self, index: usize) -> Line<'_> {
-        let (range, number) = self.rows[index].clone();
-        Line { padded: &self.text.as_bytes()[range.start..], text: &self.text[range], number }
+    fn view<'a>(&'a self, spans: &'a [Span]) -> Rows<'a> {
+        Rows { text: &self.text, spans }
     }
 
     fn lines(&self) -> impl Iterator<Item = Line<'_>> {
-        (0..self.rows.len()).map(|index| self.line(index))
+        self.view(&self.rows).iter()
+    }
+
+    /// The rows that follow row `index`, up to the next doubtful one.
+    fn plain_after(&self, index: usize) -> &[Span] {
+        let (number, rest) = (self.rows[index].number, &self.rows[index + 1..]);
+        let next = self.doubtful.get(self.doubtful.partition_point(|&other| other <= number));
+        &rest[..next.map_or(rest.len(), |&next| rest.partition_point(|span| span.number < next))]
+    }
+}
+
+/// Some rows of a block, in order.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    text: &'a str,
+    spans: &'a [Span],
+}
+
+impl<'a> Rows<'a> {
+    pub fn len(self) -> usize {
+        self.spans.len()
+    }
+
+    #[inline]
+    fn line(self, span: Span) -> Line<'a> {
+        let (start, end) = (span.start as usize, span.end as usize);
+        Line {
+            text: &self.text[start..end],
+            padded: &self.text.as_bytes()[start..],
+            number: span.number,
+        }
+    }
+
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = Line<'a>> {
+        self.spans.iter().map(move |&span| self.line(span))
+    }
+
+    pub fn par_chunks(self, size: usize) -> impl IndexedParallelIterator<Item = Self> {
+        self.spans.par_chunks(size).map(move |spans| Self { spans, ..self })
+    }
+
+    /// The lines from the first row's to the last's.
+    pub fn numbers(self) -> Range<usize> {
+        self.spans
+            .first()
+            .zip(self.spans.last())
+            .map_or(0..0, |(first, last)| first.number..last.number + 1)
+    }
+
+    /// The rows' size, with a byte for each line end.
+    pub fn bytes(self) -> usize {
+        self.spans.iter().map(|span| (span.end - span.start) as usize + 1).sum()
     }
 }
 
@@ -113,18 +173,20 @@ impl Lines {
                 self.retire_block()?;
             }
             self.splitter.extend(&mut self.block)?;
-            self.block.rows.retain(|row| row.1 > skip);
+            self.block.rows.retain(|row| row.number > skip);
         }
         Ok(self.block.lines().collect())
     }
 
     /// Gives `parse` the next rows that `choose` takes, at most `count`, and returns how many: none
     /// only at the end. Meanwhile another thread reads, and perhaps decompresses, the next block.
+    ///
+    /// After a row that was taken, `choose` is asked only about those that may be comments or empty.
     pub fn with_rows(
         &mut self,
         count: usize,
         mut choose: impl FnMut(&Line) -> Step + Send,
-        mut parse: impl FnMut(&[Line]) -> Result<()> + Send,
+        mut parse: impl FnMut(Rows) -> Result<()> + Send,
     ) -> Result<usize> {
         while self.advance()? {
             let Self { splitter, block, done, ahead: (next, outcome), taken_bytes, .. } = self;
@@ -134,20 +196,21 @@ impl Lines {
                 }
             };
             let work = || {
-                let mut lines = Vec::with_capacity(count.min(block.rows.len() - *done));
-                while lines.len() < count && *done < block.rows.len() {
-                    let line = block.line(*done);
-                    match choose(&line) {
-                        Step::InsertEmpty => lines.push(Line { text: "", ..line }),
+                let mut spans = Vec::new();
+                while let Some(&span) = block.rows.get(*done).filter(|_| spans.len() < count) {
+                    match choose(&block.view(&[]).line(span)) {
+                        Step::InsertEmpty => spans.push(Span { end: span.start, ..span }),
                         Step::Pass => *done += 1,
                         Step::Take => {
-                            lines.push(line);
-                            *done += 1;
-                            *taken_bytes += line.text.len() + 1;
+                            let plain = block.plain_after(*done).len().min(count - spans.len() - 1);
+                            spans.extend(&block.rows[*done..=*done + plain]);
+                            *done += 1 + plain;
                         }
                     }
                 }
-                if lines.is_empty() { Ok(0) } else { parse(&lines).map(|()| lines.len()) }
+                let rows = block.view(&spans);
+                *taken_bytes += rows.bytes();
+                if spans.is_empty() { Ok(0) } else { parse(rows).map(|()| rows.len()) }
             };
             match rayon::join(work, read_ahead).0? {
                 0 => {}
@@ -183,6 +246,7 @@ impl Lines {
         }
         self.block.text.clear();
         self.block.rows.clear();
+        self.block.doubtful.clear();
         self.done = 0;
         Ok(())
     }
@@ -199,49 +263,59 @@ struct Splitter {
 
 impl Splitter {
     fn extend(&mut self, block: &mut Block) -> Result<()> {
-        self.rest.reserve(BLOCK_BYTES as usize);
-        self.ended = self.stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut self.rest)? == 0;
-        let (first_number, offset) = (self.next_number, block.text.len());
-        let mut start = 0;
-        while let Some(end) = row_end(&self.rest[start..], self.quotes, self.ended) {
-            if self.rest[start..start + end.length].iter().any(|&byte| byte != b' ') {
-                block.rows.push((offset + start..offset + start + end.length, self.next_number));
+        let mut bytes = std::mem::take(&mut block.text).into_bytes();
+        let (offset, first_number) = (bytes.len(), self.next_number);
+        bytes.reserve(self.rest.len() + BLOCK_BYTES as usize);
+        bytes.append(&mut self.rest);
+        self.ended = self.stream.by_ref().take(BLOCK_BYTES).read_to_end(&mut bytes)? == 0;
+        let mut start = offset;
+        while let Some(end) = row_end(&bytes[start..], self.quotes, self.ended) {
+            let (row, number) = (&bytes[start..start + end.length], self.next_number);
+            let first = row.iter().find(|&&byte| !is_filler(byte));
+            if first.is_some() || row.iter().any(|&byte| byte != b' ') {
+                block.rows.push(Span {
+                    start: start as u32,
+                    end: (start + row.len()) as u32,
+                    number,
+                });
+                if first.is_none_or(|&first| first <= b'%') {
+                    block.doubtful.push(number);
+                }
             }
             self.next_number += end.lines;
             start += end.next;
         }
-        let (whole, partial) = self.rest.split_at(start);
-        block.text.push_str(as_text(whole, first_number)?);
-        if memchr(0, partial).is_some() && partial.iter().any(|&byte| byte != 0) {
-            as_text(partial, self.next_number)?;
+        let line =
+            |before: &[u8]| first_number + memchr::memchr_iter(b'\n', &before[offset..]).count();
+        if let Some(at) = memchr(0, &bytes[offset..]) {
+            return Err(not_text("there is a NUL byte, so this", "utf-16le")
+                .at_line(line(&bytes[..offset + at])));
         }
-        let here = |error: Error| Err(error.at_line(self.next_number));
-        if partial.len() > MAX_LINE_BYTES {
+        self.rest.extend(bytes.drain(start..));
+        block.text = String::from_utf8(bytes).map_err(|error| {
+            not_text("this", "windows-1252")
+                .at_line(line(&error.as_bytes()[..error.utf8_error().valid_up_to()]))
+        })?;
+        if self.rest.len() > MAX_LINE_BYTES {
             let limit = MAX_LINE_BYTES >> 20;
-            return here(error!(
+            let error = error!(
                 TooLarge,
                 "too large: the row is past the limit of {limit} MiB, or a quote is not closed"
-            ));
+            );
+            return Err(error.at_line(self.next_number));
         }
-        if self.ended && !partial.is_empty() {
-            return here(error!(Malformed, "a quote is not closed"));
+        if self.ended && !self.rest.is_empty() {
+            return Err(error!(Malformed, "a quote is not closed").at_line(self.next_number));
         }
-        self.rest.drain(..start);
         Ok(())
     }
 }
 
-fn as_text(bytes: &[u8], first_line: usize) -> Result<&str> {
-    let (at, cause, example) = match (str::from_utf8(bytes), memchr(0, bytes)) {
-        (Ok(text), None) => return Ok(text),
-        (_, Some(at)) => (at, "there is a NUL byte, so this is not UTF-8 text", "utf-16le"),
-        (Err(error), None) => (error.valid_up_to(), "this is not UTF-8 text", "windows-1252"),
-    };
-    let error = error!(
+fn not_text(subject: &str, example: &str) -> Error {
+    error!(
         Unsupported,
-        "{cause}; name its encoding with --encoding, such as {example}, or save it as UTF-8"
-    );
-    Err(error.at_line(first_line + memchr::memchr_iter(b'\n', &bytes[..at]).count()))
+        "{subject} is not UTF-8 text; name its encoding with --encoding, such as {example}, or save it as UTF-8"
+    )
 }
 
 /// Whether a byte is a space, a separator or a quote.
@@ -257,6 +331,7 @@ struct RowEnd {
 }
 
 /// Finds the end of the first row, if all of it is here.
+#[inline]
 fn row_end(bytes: &[u8], quotes: Quotes, ended: bool) -> Option<RowEnd> {
     let (mut at, mut lines) = (0, 1);
     loop {

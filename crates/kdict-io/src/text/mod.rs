@@ -9,6 +9,7 @@ mod header;
 mod labels;
 mod libsvm;
 mod lines;
+mod numbered;
 mod separator;
 mod slots;
 mod table;

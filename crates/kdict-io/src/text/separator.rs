@@ -47,7 +47,9 @@ impl Cut {
     /// Spaces also cut up `class 1` and `3 Jan 2024`, so they must explain more than a delimiter.
     fn beats(self, delimited: Self) -> bool {
         if self.cells < 2 || delimited.cells < 2 {
-            return self.cells > 1 && 2 * delimited.values <= delimited.rows;
+            // Words alone are columns only if every row but a title has as many.
+            let is_even = self.values > 0 || self.rows + 1 >= delimited.rows;
+            return self.cells > 1 && is_even && 2 * delimited.values <= delimited.rows;
         }
         let explains = self.delimited_texts == 0 && self.values >= delimited.values.max(1);
         let less_text = self.texts < delimited.texts && self.rows >= delimited.rows;
@@ -57,15 +59,20 @@ impl Cut {
 
 /// The separator, unless it is given, and the usual number of cells in a row.
 pub(super) fn detect(lines: &[Line], given: Option<Separator>) -> (Separator, usize) {
-    let lines = &lines[lines.len().saturating_sub(ROWS)..];
-    let cut = |separator| Cut::best(separator, lines);
+    let last = &lines[lines.len().saturating_sub(ROWS)..];
+    let cut = |separator| Cut::best(separator, last);
+    // Lists such as `1;2;3` within cells have numbers too, but the header is not cut like them.
+    let score = |cut: &Cut| {
+        let cuts_top =
+            lines.first().is_some_and(|top| cut.separator.split(top.text).count() == cut.cells);
+        let is_clean = cut.cells > 1 && (cuts_top || cut.delimited_texts == 0);
+        (is_clean, cut.values + if cut.cells > 1 { cut.rows } else { 0 })
+    };
     let best = given.map(cut).unwrap_or_else(|| {
-        let score = |cut: &Cut| cut.values + if cut.cells > 1 { cut.rows } else { 0 };
         let [first, others @ ..] = Separator::DELIMITERS.map(cut);
-        let delimited = others
-            .into_iter()
-            .fold(first, |best, cut| if score(&cut) > score(&best) { cut } else { best });
-        Some(cut(Separator::Spaces)).filter(|spaced| spaced.beats(delimited)).unwrap_or(delimited)
+        let better = |best, cut| if score(&cut) > score(&best) { cut } else { best };
+        let (delimited, spaced) = (others.into_iter().fold(first, better), cut(Separator::Spaces));
+        if spaced.beats(delimited) { spaced } else { delimited }
     });
     (best.separator, best.cells)
 }

@@ -1,17 +1,18 @@
 //! Puts cells where the plan wants them, with the rows shared among threads.
 
-use super::lines::Line;
+use super::lines::Rows;
 use crate::batch::{Batch, TextColumns};
 use crate::error::Result;
 use crate::plan::Plan;
 use crate::report::Usage;
+use crate::texts::Texts;
 use kdict_data::DecimalMark;
 use rayon::prelude::*;
 
 /// The least share of a block that is worth a thread's while.
 const FEWEST_VALUES: usize = 4096;
 /// Enough runs to even out the threads' work, and few enough to merge their texts cheaply.
-const RUNS_PER_THREAD: usize = 8;
+const RUNS_PER_THREAD: usize = 4;
 
 /// Where one column's cells go.
 #[derive(Clone, Copy)]
@@ -46,28 +47,40 @@ pub(super) struct Run {
 }
 
 impl Run {
-    #[inline]
     pub fn put(&mut self, slot: &Slot, cell: &str, mark: DecimalMark, sample: &mut [f64]) {
+        self.put_with(slot, cell, mark, sample, |texts| texts.push(cell));
+    }
+
+    /// `push` adds the cell to a column of text.
+    #[inline(always)]
+    pub fn put_with(
+        &mut self,
+        slot: &Slot,
+        cell: &str,
+        mark: DecimalMark,
+        sample: &mut [f64],
+        push: impl Fn(&mut Texts),
+    ) {
         if let Some(feature) = slot.feature {
             let may_be_number =
                 !slot.is_text && cell.bytes().next().is_some_and(|b| !b.is_ascii_alphabetic());
-            sample[feature] =
-                may_be_number.then(|| mark.number(cell)).flatten().unwrap_or_else(|| {
-                    self.texts.at(feature).push(cell);
-                    f64::NAN
-                });
+            let number = if may_be_number { mark.number(cell) } else { None };
+            sample[feature] = number.unwrap_or(f64::NAN);
+            if number.is_none() {
+                push(self.texts.at(feature));
+            }
         }
         if let Some(side) = slot.side {
-            self.sides.at(side).push(cell);
+            push(self.sides.at(side));
         }
     }
 }
 
 /// Parses rows in parallel runs, each into its part of `values`.
 pub(super) fn parse_runs(
-    lines: &[Line],
+    lines: Rows,
     values: &mut [f64],
-    parse: impl Fn(&[Line], &mut [f64]) -> Result<Run> + Sync,
+    parse: impl Fn(Rows, &mut [f64]) -> Result<Run> + Sync,
 ) -> Result<Vec<Run>> {
     let width = values.len() / lines.len();
     let share = lines.len().div_ceil(RUNS_PER_THREAD * rayon::current_num_threads());
@@ -79,12 +92,17 @@ pub(super) fn parse_runs(
 }
 
 /// Adds to a batch what its rows hold beside their plain numbers.
-pub(super) fn store(runs: &[Run], lines: &[Line], batch: &mut Batch) {
-    let Batch { texts, sides, places, text_bytes, .. } = batch;
-    rayon::scope(|scope| {
-        scope.spawn(|_| texts.merge(&runs.iter().map(|run| &run.texts).collect::<Vec<_>>()));
-        scope.spawn(|_| sides.merge(&runs.iter().map(|run| &run.sides).collect::<Vec<_>>()));
-        places.extend(lines.iter().map(|line| line.number));
-        *text_bytes += lines.iter().map(|line| line.text.len()).sum::<usize>();
-    });
+pub(super) fn store(runs: &[Run], lines: Rows, batch: &mut Batch) {
+    let Batch { texts, sides, .. } = batch;
+    rayon::join(
+        || texts.merge(&runs.iter().map(|run| &run.texts).collect::<Vec<_>>()),
+        || sides.merge(&runs.iter().map(|run| &run.sides).collect::<Vec<_>>()),
+    );
+    let numbers = lines.numbers();
+    if numbers.len() == lines.len() {
+        batch.places.push(numbers);
+    } else {
+        lines.iter().for_each(|line| batch.places.push(line.number..line.number + 1));
+    }
+    batch.text_bytes += lines.bytes();
 }

@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::cells::{Cells, Separator};
 use super::header;
-use super::lines::{Line, Lines, Quotes, Step};
+use super::lines::{Line, Lines, Quotes, Rows, Step};
 use super::slots::{Run, Slot, parse_runs, slots, store};
 use crate::batch::{Batch, LABELS};
 use crate::columns::Columns;
@@ -112,6 +112,12 @@ impl Chooser {
     }
 }
 
+#[inline(always)]
+fn is_total(cell: &str) -> bool {
+    cell.bytes().next().is_some_and(|first| matches!(first | 0x20, b't' | b'g'))
+        && TOTALS.iter().any(|word| cell.eq_ignore_ascii_case(word))
+}
+
 /// A row called "Total" is a sample only if other rows follow it or share the name.
 enum Totals {
     Unseen,
@@ -162,7 +168,7 @@ impl Parser {
         }
     }
 
-    fn append(&mut self, lines: &[Line], batch: &mut Batch) -> Result<()> {
+    fn append(&mut self, lines: Rows, batch: &mut Batch) -> Result<()> {
         let values = grow_in_parallel(&mut batch.values, lines.len() * self.features)?;
         let mut runs = parse_runs(lines, values, |lines, values| self.parse_run(lines, values))?;
         if self.mark.is_none() {
@@ -174,9 +180,9 @@ impl Parser {
         batch.mark = self.mark.unwrap_or_default();
         store(&runs, lines, batch);
         let totals: Vec<_> = runs.iter().flat_map(|run| &run.totals).copied().collect();
-        self.totals = match (&self.totals, &totals[..], lines.last()) {
-            (Totals::Unseen, [], _) => Totals::Unseen,
-            (Totals::Unseen, &[line], Some(last)) if line == last.number => Totals::LastRow(line),
+        self.totals = match (&self.totals, &totals[..]) {
+            (Totals::Unseen, []) => Totals::Unseen,
+            (Totals::Unseen, &[line]) if line + 1 == lines.numbers().end => Totals::LastRow(line),
             _ => Totals::Ordinary,
         };
         Ok(())
@@ -210,20 +216,21 @@ impl Parser {
         }
     }
 
-    fn parse_run(&self, lines: &[Line], values: &mut [f64]) -> Result<Run> {
+    fn parse_run(&self, lines: Rows, values: &mut [f64]) -> Result<Run> {
         let (mut run, mark) = (Run::default(), self.mark.unwrap_or_default());
         for (line, sample) in lines.iter().zip(values.chunks_exact_mut(self.features)) {
             match line.text {
                 "" => self.slots.iter().for_each(|slot| run.put(slot, "", mark, sample)),
-                _ => self.parse_row(line, mark, sample, &mut run)?,
+                _ => self.parse_row(&line, mark, sample, &mut run)?,
             }
         }
         if self.mark.is_none() {
             // Adding and removing 2^52 rounds to a whole number, without a call or a branch.
-            let is_fraction = |size: f64| {
-                ((size + TWO_TO_THE_52) - TWO_TO_THE_52 - size).abs() > 0.0 && size < TWO_TO_THE_52
-            };
-            run.fractions = values.iter().filter(|value| is_fraction(value.abs())).count();
+            let distance = |size: f64| ((size + TWO_TO_THE_52) - TWO_TO_THE_52 - size).abs();
+            run.fractions = values
+                .iter()
+                .map(|value| usize::from(distance(value.abs().min(TWO_TO_THE_52)) > 0.0))
+                .sum();
         }
         Ok(run)
     }
@@ -247,11 +254,22 @@ impl Parser {
                     continue;
                 }
             }
-            let cell = cells.next().ok_or_else(|| self.ragged(line))?;
-            run.put(slot, &cell, mark, sample);
-            if TOTALS.iter().any(|word| cell.eq_ignore_ascii_case(word))
-                && run.totals.last() != Some(&line.number)
-            {
+            let is_total = if let Some((word, window)) = cells.plain_word(line.padded) {
+                run.put_with(
+                    slot,
+                    word,
+                    mark,
+                    sample,
+                    #[inline(always)]
+                    |texts| texts.push_from(word, window),
+                );
+                is_total(word)
+            } else {
+                let cell = cells.next().ok_or_else(|| self.ragged(line))?;
+                run.put(slot, &cell, mark, sample);
+                is_total(&cell)
+            };
+            if is_total && run.totals.last() != Some(&line.number) {
                 run.totals.push(line.number);
             }
             column += 1;

@@ -18,6 +18,9 @@ pub struct CsvWriter<W: Write> {
 
 impl<W: Write> CsvWriter<W> {
     /// Writes the header.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn new(writer: W, header: impl IntoIterator<Item = impl AsRef<str>>) -> io::Result<Self> {
         let mut csv = Self { writer: BufWriter::with_capacity(1 << 16, writer) };
         let header: Vec<_> = header.into_iter().collect();
@@ -26,6 +29,9 @@ impl<W: Write> CsvWriter<W> {
     }
 
     /// Writes a row: its cells of text, then its numbers.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn write_row<T: Real>(
         &mut self,
         texts: &[&str],
@@ -56,6 +62,9 @@ impl<W: Write> CsvWriter<W> {
     }
 
     /// Flushes the rows and returns the writer.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn finish(mut self) -> io::Result<W> {
         self.writer.flush()?;
         Ok(self.writer.into_inner()?)

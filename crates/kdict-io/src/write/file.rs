@@ -8,6 +8,9 @@ use same_file::Handle;
 use std::path::Path;
 
 /// Writes `bytes` through an [`AtomicFile`].
+///
+/// # Errors
+/// If the file cannot be written.
 pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<()> {
     AtomicFile::replace(&path, bytes.as_ref()).map_err(|error| {
         Error::new(ErrorKind::Io(error.kind()), format!("cannot write: {error}"))
@@ -17,6 +20,9 @@ pub fn write_atomic(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(
 
 /// Refuses an output that is one of the inputs: by any spelling or link, as redirected standard
 /// input, or as an image within an input folder.
+///
+/// # Errors
+/// If the output is one of the inputs.
 pub fn ensure_distinct(output: impl AsRef<Path>, inputs: &[Input]) -> Result<()> {
     let output = output.as_ref();
     // Opening a pipe to identify it would block.

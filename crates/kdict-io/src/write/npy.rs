@@ -47,11 +47,17 @@ pub struct NpyWriter<W: Write, T> {
 
 impl<W: Write + Seek, T: Real> NpyWriter<W, T> {
     /// Starts an array of `width` columns.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn new(writer: W, width: usize) -> io::Result<Self> {
         Ok(Self { body: Body::new(writer)?, width, rows: 0, element: PhantomData })
     }
 
     /// Appends whole rows: the slice of a matrix that has a sample in each column.
+    ///
+    /// # Errors
+    /// If the values are not whole rows, or the writer fails.
     pub fn write_rows(&mut self, values: &[T]) -> io::Result<()> {
         if !values.len().is_multiple_of(self.width) {
             return Err(invalid("the values are not a whole number of rows"));
@@ -61,6 +67,9 @@ impl<W: Write + Seek, T: Real> NpyWriter<W, T> {
     }
 
     /// Completes the file and returns the writer.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn finish(self) -> io::Result<W> {
         self.body.finish(T::DTYPE, &format!("{}, {}", self.rows, self.width))
     }
@@ -77,6 +86,9 @@ pub struct NpyLabelWriter<W: Write> {
 
 impl<W: Write + Seek> NpyLabelWriter<W> {
     /// Starts a vector whose entries are among `names`.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn new(writer: W, names: &[impl AsRef<str>]) -> io::Result<Self> {
         let names = || names.iter().map(AsRef::as_ref);
         let integer = |name| {
@@ -97,6 +109,9 @@ impl<W: Write + Seek> NpyLabelWriter<W> {
     }
 
     /// Appends labels, as indices into the names.
+    ///
+    /// # Errors
+    /// If an index has no name, or the writer fails.
     pub fn write_ids(&mut self, ids: &[usize]) -> io::Result<()> {
         for &id in ids {
             let bytes = self.encoded.get(id).ok_or_else(|| invalid("a class has no name"))?;
@@ -107,6 +122,9 @@ impl<W: Write + Seek> NpyLabelWriter<W> {
     }
 
     /// Completes the file and returns the writer.
+    ///
+    /// # Errors
+    /// If the writer fails.
     pub fn finish(self) -> io::Result<W> {
         self.body.finish(&self.dtype, &format!("{},", self.count))
     }

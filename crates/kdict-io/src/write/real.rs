@@ -6,6 +6,9 @@ pub trait Real: ryu::Float + PartialEq + Default {
     const DTYPE: &str;
 
     /// Writes the value's little-endian bytes.
+    ///
+    /// # Errors
+    /// If the writer fails.
     fn write_to(self, writer: &mut impl std::io::Write) -> std::io::Result<()>;
 }
 

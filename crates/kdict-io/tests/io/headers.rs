@@ -28,6 +28,8 @@ fn numbers_that_rise_or_fall_are_a_header() {
         let header = joined(16, ",", |column| (1800 + step * column as i32).to_string());
         assert_eq!(size(&format!("{header}\n{}", spectra(20, ",")), &plain()), (20, 16));
     }
+    assert_eq!(size(",0\n0,7\n1,7\n", &plain()), (2, 1));
+    assert_eq!(size(&"0,oak\n3,elm\n".repeat(4), &plain()), (8, 2));
     assert_eq!(size(&format!("0,1,2\n{}", "4,oak,7\n5,elm,1\n".repeat(4)), &plain()), (8, 3));
 }
 
@@ -37,6 +39,7 @@ fn a_first_row_in_doubt_is_an_error_that_the_flag_settles() {
     for text in [
         format!("0,1,2\n{integers}"),
         format!("0\n{}", lines(8, |row| (row % 3 + 2).to_string())),
+        format!("id,1,2,3\n{}", lines(8, |row| format!("r{row},{row}.5,2.5,1"))),
         format!("900,700,500\n{integers}"),
         format!("land,2019,2020\n{}", lines(8, |row| format!("L{row},{},3000", 900 * row))),
         format!("u,v\n{}", lines(8, |row| format!("a{row},b{row}"))),
@@ -99,6 +102,14 @@ fn text_with_spaces_and_digits_does_not_hide_the_separator() {
         }
     }
     assert_eq!(size("a,b\nx,2024-01-31 12:30\ny,2024-01-31 12:45\n", &plain()), (2, 2));
+    for (text, expected) in [
+        ("start end\n12:30 13:45\n14:00 15:10\n".to_owned(), (2, 2)),
+        (format!("codes,kind\n{}", "1;2;3,x\n4;5;6,y\n".repeat(3)), (6, 2)),
+        (format!("wood\n{}", "red oak\nelm\nsweet gum\n".repeat(3)), (9, 1)),
+        (format!("oak,,\n{}", "oak,1,2\n".repeat(3)), (4, 3)),
+    ] {
+        assert_eq!(size(&text, &plain()), expected, "{text}");
+    }
     let options = ReadOptions { separator: Some(';'), ..plain() };
     assert_eq!(rows(&parse("1,5\n2,5\n", &options).unwrap()), [[1.5], [2.5]]);
 }

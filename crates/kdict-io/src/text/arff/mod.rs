@@ -3,7 +3,7 @@
 mod attribute;
 mod tokens;
 
-use super::lines::{Line, Lines, Quotes, Step};
+use super::lines::{Line, Lines, Quotes, Rows, Step};
 use super::slots::{Run, Slot, parse_runs, slots, store};
 use crate::batch::Batch;
 use crate::columns::{Columns, Fallback};
@@ -42,8 +42,10 @@ pub(super) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
     let mut lines = Lines::new(stream, Quotes::AreText);
     let mut header = Header::default();
     while !header.is_complete {
-        let take = |rows: &[Line]| {
-            header.take(rows[0].text, options.budget()).map_err(|e| e.at_line(rows[0].number))
+        let take = |rows: Rows| {
+            rows.iter().try_for_each(|line| {
+                header.take(line.text, options.budget()).map_err(|e| e.at_line(line.number))
+            })
         };
         if lines.with_rows(1, choose, take)? == 0 {
             bail!(Malformed, "the ARFF file has no @data line");
@@ -137,7 +139,7 @@ struct Parser {
 }
 
 impl Parser {
-    fn parse_run(&self, lines: &[Line], values: &mut [f64]) -> Result<Run> {
+    fn parse_run(&self, lines: Rows, values: &mut [f64]) -> Result<Run> {
         let (mut run, mut row) = (Run::default(), Vec::new());
         for (line, sample) in lines.iter().zip(values.chunks_exact_mut(self.features)) {
             self.split(line.text, &mut row).map_err(|error| error.at_line(line.number))?;
