@@ -4,16 +4,16 @@ use crate::batch::{Batch, LABELS};
 use crate::dataset::Dataset;
 use crate::error::{Error, Result, bail, error};
 use crate::features::Features;
-use crate::images::Images;
+use crate::image::folder::Images;
 use crate::input::{Format, Input};
 use crate::layout::Layout;
-use crate::options::ReadOptions;
+use crate::options::{Has, ReadOptions};
 use crate::plan::{LabelForm, Plan};
 use crate::report::Report;
 use crate::sides::{self, Sides};
 use crate::source::{Opened, Source};
 use crate::texts::Texts;
-use crate::{array, memory, text};
+use crate::{array, memory, text, workbook};
 use kdict_data::Schema;
 use nalgebra::DMatrix;
 use std::path::Path;
@@ -130,11 +130,14 @@ impl Reader {
         }
         let sides = Sides::read(&batch, &mut self.plan, &self.options, whole);
         let features = self.features.settle(&mut batch, &mut self.plan, whole);
-        let sides = Error::gather(vec![sides.map(Some), features.map(|()| None)])?;
-        let Sides { labels, targets, weights, groups, kept } =
-            sides.into_iter().flatten().next().unwrap_or_default();
+        let Sides { labels, targets, weights, groups, kept } = match (sides, features) {
+            (Ok(sides), Ok(())) => sides,
+            (Err(side), Err(features)) => return Err(features.and(&side)),
+            (Err(error), _) | (_, Err(error)) => return Err(error),
+        };
 
-        let (width, count) = (self.layout().features, batch.places.len());
+        let width = self.layout().features;
+        let count = batch.values.len() / width;
         self.plan.report.samples += count;
         batch.values.shrink_to_fit();
         Ok(Some(Dataset {
@@ -173,7 +176,7 @@ impl Reader {
         self.rows = rows.end;
         batch.has_lines = !batch.places.is_empty();
         if !batch.has_lines {
-            batch.places.extend(rows.start + 1..=rows.end);
+            batch.places.push(rows.start + 1..rows.end + 1);
         }
         if let Some(labels) = self.labels.as_ref().filter(|_| rows.end > 0) {
             let (total, at_end) = (labels.len(), count < size);
@@ -191,23 +194,40 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
     if options.label.is_some() && options.labels_file.is_some() {
         bail!(Options, "give --label or --labels, not both");
     }
+    let model = options.layout.as_ref().and_then(|layout| layout.image);
+    if let Some(image) = options.image.or(model).filter(|image| options.grey && image.channels == 3)
+    {
+        bail!(Options, "--grey does not suit images of {image}");
+    }
     let (source, mut plan) = match input.folder() {
         Some(folder) => Images::folder(folder, options)?,
         None => {
             let name = input.to_string();
-            let content = input.open()?;
+            let content = input.open(options.budget())?;
             match content.format {
                 Format::Text => text::open(content.stream, options)?,
                 Format::Image => Images::single(name, content.stream, options)?,
+                Format::Workbook(kind) => {
+                    options.allow_only(
+                        &[Has::Columns, Has::Header, Has::Dates, Has::Sheets],
+                        "a workbook",
+                    )?;
+                    let sheet =
+                        workbook::read(content, kind, options.sheet.as_deref(), options.budget())?;
+                    let (source, mut plan) = text::open_sheet(sheet.text, options)
+                        .map_err(|e| e.with_note(sheet.remark.as_deref()))?;
+                    sheet.remark.into_iter().for_each(|remark| plan.report.remark(remark));
+                    (source, plan)
+                }
                 _ => array::open(content, options, label_count)?,
             }
         }
     };
     let layout = &mut plan.layout;
     if let Some(image) = options.image {
-        if image.pixels() != layout.features {
+        let Some(image) = image.holding(layout.features) else {
             bail!(Options, "--image {image} does not fit samples of {} values", layout.features);
-        }
+        };
         if let Some(known) = layout.image.replace(image).filter(|known| *known != image) {
             bail!(Options, "--image {image} does not fit images of {known}");
         }
@@ -216,10 +236,13 @@ fn open_source(input: Input, options: &ReadOptions, label_count: Option<usize>) 
 }
 
 fn read_labels(path: &Path, options: &ReadOptions) -> Result<Texts> {
-    let content = Input::path(path).open()?;
+    let content = Input::path(path).open(options.budget())?;
     match content.format {
         Format::Text => text::read_labels(content.stream, options),
         Format::Image => bail!(Unsupported, "this is an image, not a list of labels"),
+        Format::Workbook(kind) => {
+            text::sheet_labels(workbook::read(content, kind, None, options.budget())?.text, options)
+        }
         _ => array::read_labels(content, options.budget()),
     }
 }

@@ -54,7 +54,10 @@ impl Rows {
         };
         let (each, goals, meaning) = match data.targets {
             Targets::None => {
-                return Err(Error::unsupported("the default model", "way to learn without targets"));
+                return Err(Error::unsupported(
+                    "the default model",
+                    "way to learn without targets",
+                ));
             }
             Targets::Classes(labels) => {
                 let classes =

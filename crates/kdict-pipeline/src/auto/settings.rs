@@ -176,8 +176,8 @@ impl Auto {
             self.schema.as_ref().map_or(inputs, |it| it.kinds().len()),
         )?;
         match self.image {
-            Some(ImageShape { height, width }) => {
-                check::size("pixels per image", height.saturating_mul(width), inputs)?;
+            Some(shape @ ImageShape { height, width, .. }) => {
+                check::size("pixels per image", shape.values(), inputs)?;
                 self.cell.map_or(Ok(()), |cell| ImageFeatures::new(height, width, cell).map(drop))
             }
             None if self.wants_oriented() => {

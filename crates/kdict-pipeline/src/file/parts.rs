@@ -90,7 +90,13 @@ pub(super) struct Metadata {
 pub(super) struct Image {
     pub height: usize,
     pub width: usize,
+    #[serde(default = "grey")]
+    pub channels: usize,
     pub column_major: bool,
+}
+
+fn grey() -> usize {
+    1
 }
 
 #[derive(Serialize, Deserialize)]

@@ -36,7 +36,11 @@ pub(crate) fn read<T: Real>(file: &Container) -> Result<Pipeline<T>> {
     let parts::Metadata { feature_names, image, extra } = stored.metadata;
     let by_columns = image.is_some_and(|image| image.column_major);
     let order = if by_columns { PixelOrder::ColumnMajor } else { PixelOrder::RowMajor };
-    let image = image.map(|image| ImageShape::new(image.height, image.width));
+    let image = image.map(|parts::Image { height, width, channels, .. }| ImageShape {
+        height,
+        width,
+        channels,
+    });
     let metadata = Metadata { feature_names, image, order, extra };
     metadata.check(chain.inputs())?;
     let pictures = stored.pictures.map(|counts| pictures(file, counts, chain.inputs()));

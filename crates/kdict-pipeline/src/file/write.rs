@@ -15,8 +15,12 @@ pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileErro
     pipeline.metadata.check(pipeline.chain.inputs())?;
     let Metadata { feature_names, image, order, extra } = pipeline.metadata.clone();
     let column_major = order == PixelOrder::ColumnMajor;
-    let image =
-        image.map(|ImageShape { height, width }| parts::Image { height, width, column_major });
+    let image = image.map(|ImageShape { height, width, channels }| parts::Image {
+        height,
+        width,
+        channels,
+        column_major,
+    });
     let mut file = Tensors::default();
     let description = v2::Description {
         features: pipeline.chain.inputs(),
@@ -48,7 +52,7 @@ pub(super) fn chain<'a, T: Real>(
         }
         Stage::Encode(encoder) => v2::Stage::Encode { columns: each(encoder.columns.clone()) },
         Stage::Oriented(features) => {
-            let ImageShape { height, width } = features.shape();
+            let ImageShape { height, width, .. } = features.shape();
             v2::Stage::Oriented(parts::Oriented { height, width, cell: features.cell() })
         }
         Stage::Steps(steps) => {

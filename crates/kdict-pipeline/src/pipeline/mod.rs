@@ -38,7 +38,7 @@ impl Metadata {
     pub(crate) fn check(&self, features: usize) -> Result<()> {
         let names = self.feature_names.as_ref().map_or(features, Vec::len);
         check::size("feature names", features, names)?;
-        check::size("pixels in an image", features, self.image.map_or(features, ImageShape::pixels))
+        check::size("pixels in an image", features, self.image.map_or(features, ImageShape::values))
     }
 }
 
