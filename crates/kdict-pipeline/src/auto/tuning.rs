@@ -113,7 +113,7 @@ pub const SINGLE_PRECISION: (usize, f64) = (300, 1e-6);
 // Other candidates.
 
 /// The penalties that a linear model tries, falling.
-pub const PENALTIES: [f64; 8] = [300.0, 60.0, 12.0, 2.5, 0.5, 0.1, 0.01, 0.001];
+pub const PENALTIES: [f64; 9] = [300.0, 60.0, 12.0, 2.5, 0.5, 0.1, 0.01, 1e-3, 1e-4];
 /// A linear model has at most this many weights, and sees rows for this many multiplications.
 pub const MOST_WEIGHTS: usize = 8000;
 pub const LINEAR_WORK: usize = 20_000_000;

@@ -15,6 +15,9 @@ const RAMPS: usize = 8;
 /// A spread leaves out this share of the values at each end, so that wild cells do not set it.
 const TRIMMED: f64 = 0.02;
 
+/// A value this many spreads from the centre is wild.
+const WILD: f64 = 12.0;
+
 /// What numbers become.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Style {
@@ -26,7 +29,7 @@ pub(crate) enum Style {
     Smooth,
     /// They become their rank.
     Ranks,
-    /// They are scaled robustly and cut off at four spreads.
+    /// They are scaled robustly and cut off beyond their usual range.
     Bounded,
     /// As `Bounded`, with a ramp between each pair of neighbouring quantiles.
     Ramps,
@@ -68,9 +71,16 @@ fn number(mut values: Vec<f64>, rows: usize, style: Style) -> (Coding, Option<f6
     values.sort_unstable_by(f64::total_cmp);
     let robust = robust_spread(&values);
     let centre = values.get(values.len() / 2).copied().unwrap_or(0.0);
-    let bounded = |spread: f64| Curve::Knots {
-        from: vec![centre - CLIP * spread, centre + CLIP * spread],
-        to: vec![-CLIP, CLIP],
+    let bounded = |spread: f64| {
+        // A line is followed somewhat past the values in training, unless those are wild.
+        let reach =
+            |value: f64| Some(1.25 * (value - centre).abs() / spread).filter(|&it| it < WILD);
+        let [low, high] =
+            [values[0], values[values.len() - 1]].map(|it| reach(it).unwrap_or(0.0).max(CLIP));
+        Curve::Knots {
+            from: vec![centre - low * spread, centre + high * spread],
+            to: vec![-low, high],
+        }
     };
     let curves = match (robust, style) {
         // A constant keeps its value for the way back, and gives 0 whatever later files hold.
