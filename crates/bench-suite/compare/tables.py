@@ -128,7 +128,9 @@ def svm(rows: pd.DataFrame, targets: Array) -> Callable[[Any], Array]:
     """An RBF kernel under a 4x4, three-fold search. Its classes get no probabilities."""
     grid = {"C": [0.3, 3, 30, 300], "gamma": np.array([0.03, 0.2, 1, 5]) / rows.shape[1]}
     folds = KFold(3, shuffle=True, random_state=0)
-    model = encoded(GridSearchCV(SVC() if has_classes(targets) else SVR(), grid, cv=folds, n_jobs=THREADS))
+    model = encoded(
+        GridSearchCV(SVC() if has_classes(targets) else SVR(), grid, cv=folds, n_jobs=THREADS)
+    )
     if has_classes(targets):
         model.fit(rows, targets)
         return lambda new: np.eye(targets.max() + 1)[model.predict(new)]
@@ -146,7 +148,9 @@ METHODS: dict[str, Method] = {
 }
 
 
-def measure(method: Method, table: Table, training: Array, test: Array) -> tuple[float, float, float]:
+def measure(
+    method: Method, table: Table, training: Array, test: Array
+) -> tuple[float, float, float]:
     """The error in percent, the log-loss, and the seconds to fit.
 
     The error of values is the RMSE in percent of their deviation.
@@ -161,7 +165,11 @@ def measure(method: Method, table: Table, training: Array, test: Array) -> tuple
     if not table.has_classes:
         return 100 * np.sqrt(np.mean((found - truth) ** 2)) / table.targets.std(), np.nan, seconds
     own = (found * (seen == truth[:, None])).sum(axis=1)
-    return 100 * np.mean(seen[found.argmax(axis=1)] != truth), -np.log(own.clip(1e-5)).mean(), seconds
+    return (
+        100 * np.mean(seen[found.argmax(axis=1)] != truth),
+        -np.log(own.clip(1e-5)).mean(),
+        seconds,
+    )
 
 
 def over_splits(method: Method, table: Table) -> Array:
@@ -188,7 +196,12 @@ def summary(results: dict[str, Array], classes: Array) -> str:
 
 
 def report(folders: list[Path]) -> str:
-    paths = {path for folder in folders for kind in ("*.arff", "adult*.csv") for path in folder.glob(kind)}
+    paths = {
+        path
+        for folder in folders
+        for kind in ("*.arff", "adult*.csv")
+        for path in folder.glob(kind)
+    }
     tables = sorted(map(read, paths), key=lambda table: (not table.has_classes, table.name))
     figures, lines = [], []
     for table in tables:
@@ -199,8 +212,13 @@ def report(folders: list[Path]) -> str:
 
     adult = next(table for table in tables if table.name.startswith("adult"))
     split = train_test_split(np.arange(len(adult.targets)), stratify=adult.targets, random_state=0)
-    whole = {name: measure(METHODS[name], adult, *split) for name in ("kdict", "CatBoost", "LightGBM")}
-    large = [[name, f"{error:.2f}", f"{loss:.3f}", f"{seconds:.1f}"] for name, (error, loss, seconds) in whole.items()]
+    whole = {
+        name: measure(METHODS[name], adult, *split) for name in ("kdict", "CatBoost", "LightGBM")
+    }
+    large = [
+        [name, f"{error:.2f}", f"{loss:.3f}", f"{seconds:.1f}"]
+        for name, (error, loss, seconds) in whole.items()
+    ]
     results = dict(zip(METHODS, np.array(figures).swapaxes(0, 1), strict=True))
     return "\n\n".join(
         [

@@ -162,6 +162,10 @@ impl<T: Real> Chain<T> {
             return model(samples);
         }
         self.check(samples)?;
+        if each == 0 {
+            // There is nothing to fill, but the model may still refuse.
+            return model(self.apply(samples, diagonal)?.view());
+        }
         let mut out = vec![V::default(); each * samples.ncols()];
         batches::fill(samples, &mut out, &|batch, out| {
             out.swap_with_slice(&mut model(self.apply(batch, diagonal)?.view())?);

@@ -22,6 +22,7 @@ pub fn refusal(mut error: Error) -> PyErr {
             remedy: Remedy::Landmarks | Remedy::FewerLandmarks | Remedy::CoarserLevel,
             ..
         } => " (see n_landmarks and max_memory)",
+        Error::NoDiagonal { .. } => r#", or use a classifier with rule="ridge""#,
         _ => "",
     };
     PyValueError::new_err(format!("{error}{hint}"))

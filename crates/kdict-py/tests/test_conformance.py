@@ -11,7 +11,9 @@ from sklearn.utils import estimator_checks as checks
 
 CLASSIFIERS = [kd.KernelDictionaryClassifier(), kd.NLDDClassifier(), kd.KSVDClassifier()]
 TRANSFORMERS = [kd.KSVD(), kd.KernelKSVD(), kd.KernelPCA(), kd.MultiResolutionKernelPCA()]
+OTHERS = [kd.KernelDictionaryRegressor()]
 VARIANTS = [
+    kd.KernelDictionaryClassifier(quick=True),
     kd.NLDDClassifier(rule="ridge"),
     kd.KernelDictionaryClassifier(kernel="precomputed"),
     kd.KernelPCA(3, kernel="rbf"),
@@ -21,7 +23,7 @@ VARIANTS = [
 
 
 def expected_failures(estimator):
-    if not (isinstance(estimator, kd.KernelDictionaryClassifier) and estimator.kernel != "rbf"):
+    if not (isinstance(estimator, kd.KernelDictionaryClassifier) and estimator.kernel):
         return {}
     return {
         "check_positive_only_tag_during_fit": "its shifted kernel matrix is indefinite",
@@ -30,13 +32,13 @@ def expected_failures(estimator):
 
 
 @checks.parametrize_with_checks(
-    CLASSIFIERS + TRANSFORMERS + VARIANTS, expected_failed_checks=expected_failures
+    CLASSIFIERS + TRANSFORMERS + OTHERS + VARIANTS, expected_failed_checks=expected_failures
 )
 def test_estimator_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("estimator", CLASSIFIERS + TRANSFORMERS, ids=repr)
+@pytest.mark.parametrize("estimator", CLASSIFIERS + TRANSFORMERS + OTHERS, ids=repr)
 def test_column_names_are_checked(estimator):
     checks.check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
 
@@ -73,6 +75,18 @@ def test_a_precomputed_kernel_is_split_and_gives_the_same_scores(classifier, dig
     direct = cross_val_score(classifier(10, gamma=0.1, random_state=0), X, y, cv=2)
     given = classifier(10, kernel="precomputed", random_state=0)
     assert cross_val_score(given, kd.kernel_matrix(X, gamma=0.1), y, cv=2) == pytest.approx(direct)
+
+
+def test_a_varying_diagonal_points_to_the_ridge_rule(digits):
+    X, _, y, _ = digits
+    with pytest.raises(ValueError, match='rule="ridge"'):
+        cross_val_score(kd.NLDDClassifier(kernel="precomputed"), X @ X.T, y, error_score="raise")
+    assert (
+        cross_val_score(
+            kd.NLDDClassifier(10, kernel="precomputed", rule="ridge"), X @ X.T, y, cv=2
+        ).mean()
+        > 0.8
+    )
 
 
 def test_a_dictionary_is_searched_by_its_own_score(digits):

@@ -8,7 +8,7 @@ import on_dask
 import psutil
 import pytest
 from distributed import Client
-from kernel_dict import KernelPCA
+from kernel_dict import KernelPCA, _boundary
 from numpy.testing import assert_allclose, assert_array_equal
 
 
@@ -25,6 +25,14 @@ def test_the_cluster_listens_on_loopback_only(client):
     assert len(workers) == 2
     assert hosts
     assert all(ipaddress.ip_address(host).is_loopback for host in hosts)
+
+
+def test_only_the_workers_keep_to_one_thread(client, monkeypatch):
+    monkeypatch.delenv("RAYON_NUM_THREADS", raising=False)
+    monkeypatch.setattr(_boundary, "_OWN_LIMIT", "")
+    assert os.environ["OMP_NUM_THREADS"] == "1"
+    assert _boundary.threads(None) == _boundary.threads(-1)
+    assert set(client.run(_boundary.threads, None).values()) == {1}
 
 
 def test_a_search_and_a_prediction(client, digits):

@@ -8,7 +8,7 @@ use super::linear::Linear;
 use super::means::Means;
 use super::search::OneWidth;
 use super::task::Task;
-use super::tuning::{MOST_WEIGHTS, ROTATED, ROUGH, SMALL_CLASS, SMOOTH};
+use super::tuning::{MOST_WEIGHTS, ROTATED, ROUGH, SMALL_CLASS, SMALL_TABLE, SMOOTH};
 use super::{RuleKind, search};
 use crate::Expert;
 use crate::encode::Style;
@@ -76,6 +76,9 @@ pub(super) fn field<T: Real>(task: &Task<T>) -> Result<Field<T>> {
         if is_useful && width <= view.widest {
             field.push(Box::new(view));
         }
+    }
+    if is_tuned && !settings.quick && task.count() <= SMALL_TABLE {
+        field.push(Box::new(OneWidth));
     }
     if others_allowed {
         let weights = |width: usize| width * task.goals.outputs().max(8);

@@ -19,7 +19,8 @@ use crate::{AnyKernel, Expert};
 pub(super) struct Learned<T: Real> {
     rule: RuleKind,
     atoms: usize,
-    /// The recipe and kernel for each fold, and last for the final model.
+    /// The recipe and kernel for each fold. The final model has those of the first, so that
+    /// its scores have a known size.
     designs: Arc<Vec<Design<T>>>,
 }
 
@@ -31,8 +32,7 @@ impl<T: Real> Learned<T> {
             return Err(Error::unsupported("a regressor", "residual rule or NLDD dictionary"));
         }
         let search = Search::new(task)?;
-        let folds = task.folds.iter().map(Vec::as_slice).chain([&[][..]]);
-        let designs = Arc::new(task.each(folds.collect(), |fold| search.best(fold))?);
+        let designs = Arc::new(task.each(task.folds.iter().collect(), |fold| search.best(fold))?);
         // Learning holds the prepared rows, and a copy sorted by class.
         let needed = (3 * task.count() * designs[0].inputs.outputs() * size_of::<T>()) as u64;
         if needed > settings.memory {
@@ -113,15 +113,18 @@ impl<T: Real> Candidate<T> for Learned<T> {
     fn validate<'a>(&'a self, task: &'a Task<T>) -> Result<Trial<'a, T>> {
         let folds = self.designs.iter().zip(&task.folds).collect();
         let scores = task.each(folds, |(design, fold)| self.held_out(task, design, fold))?;
-        let scores = joined(task.goals.outputs(), &scores);
         // Residuals have a unit of their own, so they are scaled to the size of modest logits.
-        let spread =
-            scores.column_iter().map(|it| it.max() - it.min()).sum::<f64>() / scores.ncols() as f64;
-        let modest = (scores.nrows() as f64).ln() + 3.0;
-        let unit =
-            if self.rule == RuleKind::Ridge || !spread.is_normal() { 1.0 } else { modest / spread };
+        let unit = |scores: &DMatrix<f64>| {
+            let spread = scores.column_iter().map(|it| it.max() - it.min()).sum::<f64>()
+                / scores.ncols() as f64;
+            let modest = (scores.nrows() as f64).ln() + 2.0;
+            if self.rule == RuleKind::Ridge || !spread.is_normal() { 1.0 } else { modest / spread }
+        };
+        let held_out =
+            joined(task.goals.outputs(), &Vec::from_iter(scores.iter().map(|it| it * unit(it))));
+        let unit = unit(&scores[0]);
         let finish = move || {
-            let design = &self.designs[task.folds.len()];
+            let design = &self.designs[0];
             let classifier = self.fit(task, design, &task.all())?;
             let (unit, offsets) = match classifier.calibration() {
                 Some(it) => (
@@ -137,6 +140,6 @@ impl<T: Real> Candidate<T> for Learned<T> {
                 unit,
             })
         };
-        Ok(Trial { held_out: scores * unit, scale: Scale::Logits, finish: Box::new(finish) })
+        Ok(Trial { held_out, scale: Scale::Logits, finish: Box::new(finish) })
     }
 }

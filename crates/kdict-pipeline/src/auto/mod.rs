@@ -1,5 +1,5 @@
 //! The default model: it validates several candidates in one way, and mixes those that earn it.
-//! `docs/default-model.md` explains the design.
+//! `docs/classifier.md` explains the design.
 
 mod candidate;
 mod choices;
@@ -26,7 +26,7 @@ use mix::{Evidence, Mix};
 use rows::{Meaning, Rows};
 pub use settings::{Auto, ClassWeights, Features, RuleKind};
 use task::Task;
-use tuning::{LEAST_SCREENED_WEIGHT, LEAST_WEIGHT, SCREENING_ROWS};
+use tuning::{LEAST_SCREENED_WEIGHT, LEAST_WEIGHT};
 
 use crate::encode::check_cells;
 use crate::predictor::{Decision, Intervals, Output, Recall};
@@ -108,8 +108,7 @@ pub(crate) fn tune<T: Real>(
     ridge::plan(&task, samples.nrows())?;
 
     let (mut field, most) = candidate::field(&task)?;
-    if task.count() > SCREENING_ROWS.0 && field.len() > 1 && most > 1 {
-        let small = task.screening(SCREENING_ROWS.1);
+    if let Some(small) = task.screening().filter(|_| field.len() > 1 && most > 1) {
         let (_, mut evidence) = validate(&small, &field)?;
         let (kept, _) = select(&small, &field, &mut evidence, LEAST_SCREENED_WEIGHT, most);
         field = pick(field, &kept);

@@ -8,7 +8,10 @@ use kernel_core::{Columns, DMatrix, Observer, Real, Result, Route, View};
 use rayon::prelude::*;
 
 use super::Auto;
-use super::tuning::{CROSS_FITTED_ROWS, FOLDS, MOST_HELD_OUT, SCARCE_ROWS, USEFUL_CLASS};
+use super::tuning::{
+    CROSS_FITTED_ROWS, FOLDS, MOST_HELD_OUT, SCARCE_ROWS, SCREENING_ROWS, SCREENING_SCORES,
+    USEFUL_CLASS,
+};
 
 /// Rows are numbered from 0, and are in random order.
 pub(super) struct Task<'a, T: Real> {
@@ -76,14 +79,21 @@ impl<'a, T: Real> Task<'a, T> {
         }
     }
 
-    /// A task on about `size` of the rows that this one never holds out.
-    pub fn screening(&self, size: usize) -> Task<'_, T> {
+    /// If this task is large, a small one on rows outside its first fold.
+    pub fn screening(&self) -> Option<Task<'_, T>> {
+        let size = if self.count() * self.goals.outputs() > SCREENING_SCORES.0
+            && self.count() < USEFUL_CLASS * self.goals.outputs()
+        {
+            SCREENING_SCORES.1
+        } else {
+            (self.count() > SCREENING_ROWS.0).then_some(SCREENING_ROWS.1)?
+        };
         let some = self.draw(&self.known(&self.folds[0]), size, &mut self.random(1));
         let rows = (self.samples.whole(), some.iter().map(|&row| self.rows[row]).collect());
         let goals = (self.goals.gather(&some).compacted(), self.has_classes);
         let mut task = Task::new(self.settings, rows, goals, self.progress.observer);
         task.progress.stage = "screening candidates";
-        Task { route: Route::Automatic, ..task }
+        Some(Task { route: Route::Automatic, ..task })
     }
 
     pub fn count(&self) -> usize {

@@ -12,8 +12,11 @@ pub const FOLDS: usize = 3;
 pub const MOST_HELD_OUT: (usize, usize) = (3000, 1_500_000);
 /// With fewer rows than this beyond the first of each class, tuning would follow noise.
 pub const SCARCE_ROWS: usize = 30;
-/// Past the first of these many rows, candidates are first tried on the second.
+/// Past this many rows, or scores of small classes, candidates are first tried on a subsample of the second size.
 pub const SCREENING_ROWS: (usize, usize) = (6000, 2400);
+pub const SCREENING_SCORES: (usize, usize) = (200_000, 600);
+/// On up to this many rows a learned metric is uncertain, so one plain width competes too.
+pub const SMALL_TABLE: usize = 1500;
 /// A class in a subsample should have about this many rows, or it tells little about settings.
 pub const USEFUL_CLASS: usize = 12;
 /// Encodings and preprocessing steps are fitted to this many rows.
@@ -25,8 +28,8 @@ pub const EFFECT_PARTS: usize = 5;
 // The mix.
 
 /// How hard the members' weights are pulled towards equal, and the link towards its default.
-pub const WEIGHT_PULL: f64 = 0.5;
-pub const LINK_PULL: f64 = 1.0;
+pub const WEIGHT_PULL: f64 = 0.4;
+pub const LINK_PULL: f64 = 0.5;
 /// The default link's straight part, logarithm and softness.
 pub const LINK: [f64; 3] = [1.65, 0.6, 0.08];
 /// A member with less weight is dropped: in the end, and after screening, where it costs more.
@@ -66,11 +69,12 @@ pub const ROTATED: View = View {
     widest: 128,
     ..ROUGH
 };
-/// Steps, and rows in each, for a whole metric and for a scale and a ridge alone.
-pub const METRIC_STEPS: (usize, usize) = (26, 500);
-pub const QUICK_STEPS: (usize, usize) = (10, 200);
+/// Steps, and rows in each, for a whole metric and for a scale and a ridge alone. Steps on
+/// part of the rows are noisier, so there are then twice as many.
+pub const METRIC_STEPS: (usize, usize) = (24, 600);
+pub const QUICK_STEPS: (usize, usize) = (8, 200);
 /// The first step's length in the logarithm of a weight.
-pub const RATE: f64 = 0.25;
+pub const RATE: f64 = 0.33;
 /// A metric sees at most this many rows, and this many values.
 pub const METRIC_POOL: (usize, usize) = (8000, 4_000_000);
 /// How hard a category's weight is pulled towards its column's, and the columns' own units

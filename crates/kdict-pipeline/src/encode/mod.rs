@@ -221,6 +221,39 @@ impl Encoder {
         groups.flat_map(|(group, size)| std::iter::repeat_n((group, size > 1), size)).collect()
     }
 
+    /// If a sample has a cell unlike any in training, in a column of few categories: copies of it
+    /// that hold the known categories there, each about as often as training did.
+    pub(crate) fn guesses<T: Real>(&self, cells: &[T]) -> Option<DMatrix<T>> {
+        const GUESSES: usize = 16;
+        let mut guesses = None;
+        for (column, coding) in self.columns.iter().enumerate() {
+            let Coding::Category { levels, slots, size, neutral, has_gaps, effects } = coding
+            else {
+                continue;
+            };
+            let is_known =
+                level_of(cells[column].wide(), *levels).is_some_and(|it| it < *levels || *has_gaps);
+            if is_known || !effects.is_empty() {
+                continue;
+            }
+            let guesses = guesses
+                .get_or_insert_with(|| DMatrix::from_fn(cells.len(), GUESSES, |at, _| cells[at]));
+            for guess in 0..GUESSES {
+                // An odd stride of the column's own keeps two columns' guesses apart.
+                let mut left =
+                    size * ((guess * (2 * column + 1) % GUESSES) as f64 + 0.5) / GUESSES as f64;
+                let slot = neutral.iter().position(|share| {
+                    left -= share;
+                    left < 0.0
+                });
+                let mut outputs = vec![0.0; slots.len()];
+                slot.into_iter().for_each(|slot| outputs[slot] = *size);
+                guesses[(column, guess)] = T::of(coding.back(&outputs));
+            }
+        }
+        guesses
+    }
+
     pub(crate) fn transform<T: Real>(&self, samples: View<T>) -> Result<DMatrix<T>> {
         check::size("features per sample", self.inputs(), samples.nrows())?;
         batches::columns(samples, self.outputs(), &|batch, mut out| {

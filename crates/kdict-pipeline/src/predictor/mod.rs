@@ -12,7 +12,7 @@ use kernel_core::simd::{add_scaled, softmax};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Real, Result, View, batches, check};
 pub(crate) use recall::{Recall, Repeats};
 
-use crate::{AnyKernel, Chain};
+use crate::{AnyKernel, Chain, Stage};
 
 /// One model of a mix.
 #[derive(Clone, Debug)]
@@ -239,6 +239,14 @@ impl<T: Real> Predictor<T> {
     /// A batch's decision scores, or its values before they get their unit.
     fn answers(&self, samples: View<T>) -> Result<DMatrix<f64>> {
         let mut answers = self.estimates(samples)?;
+        if let Some(Stage::Encode(encoder)) = self.members[0].chain.stages().first() {
+            // A category that training did not see could be any of those that it did.
+            for at in 0..samples.ncols() {
+                if let Some(guesses) = encoder.guesses(samples.col(at)) {
+                    answers.set_column(at, &self.estimates(guesses.whole())?.column_mean());
+                }
+            }
+        }
         if let Some(recall) = &self.recall {
             (0..samples.ncols()).for_each(|at| recall.adjust(samples.col(at), answers.col_mut(at)));
         }

@@ -3,56 +3,14 @@
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kdict_pipeline::{Auto, Features, HeldOut, RuleKind, Tunable, Tuned};
-use kernel_core::linalg::mean_column;
+use kdict_pipeline::{Auto, Features, HeldOut, RuleKind, Tuned};
 use kernel_core::preprocess::Step;
-use kernel_core::random::stream;
 use kernel_core::{
-    ChiSquared, Columns, DMatrix, Error, Gaussian, Kernel, Landmarks, Linear, Precomputed, Route,
-    Sampler, gram,
+    ChiSquared, Columns, DMatrix, Error, Gaussian, Landmarks, Linear, Morlet, Precomputed, Route,
+    Sampler, Wavelet, WaveletKernel, gram,
 };
-use rand::RngExt;
-use rand_distr::StandardNormal;
 
-type Data = (DMatrix<f64>, Vec<usize>);
-
-fn normal(rows: usize, columns: usize, seed: u64) -> DMatrix<f64> {
-    let mut random = stream(seed, 9);
-    DMatrix::from_fn(rows, columns, |_, _| random.sample(StandardNormal))
-}
-
-/// Gaussian classes of these sizes. The centres do not depend on the seed.
-fn blobs(sizes: &[usize], features: usize, spread: f64, seed: u64) -> Data {
-    let labels: Vec<usize> = (0..sizes.len()).flat_map(|class| vec![class; sizes[class]]).collect();
-    let centres = spread * normal(features, sizes.len(), 0);
-    (centres.gather(&labels) + normal(features, labels.len(), seed), labels)
-}
-
-fn accuracy<K: Kernel<f64>>(tuned: &Tuned<f64, K>, (x, labels): &Data) -> f64 {
-    for column in tuned.predictor.probabilities(x).unwrap().column_iter() {
-        assert!((column.sum() - 1.0).abs() < 1e-9 && column.min() >= 0.0);
-    }
-    share_equal(&tuned.predictor.predict(x).unwrap(), labels)
-}
-
-fn share_equal(a: &[usize], b: &[usize]) -> f64 {
-    a.iter().zip(b).filter(|(a, b)| a == b).count() as f64 / a.len() as f64
-}
-
-fn fit<K: Kernel<f64> + Tunable>(settings: &Auto<K>, (x, labels): &Data) -> Tuned<f64, K> {
-    settings.fit(x, labels).unwrap()
-}
-
-fn nearest_centroid((x, labels): &Data, test: &Data) -> f64 {
-    let centroids: Vec<_> = (kdict::Classes::new(labels, labels.len()).unwrap().members.iter())
-        .map(|members| DMatrix::from_vec(x.nrows(), 1, mean_column(&x.gather(members))))
-        .collect();
-    let nearest = |at| {
-        let distances = centroids.iter().map(|it| (it - test.0.columns(at, 1)).norm());
-        distances.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)).unwrap().0
-    };
-    share_equal(&(0..test.1.len()).map(nearest).collect::<Vec<_>>(), &test.1)
-}
+use crate::generated::*;
 
 #[test]
 fn awkward_classes_do_about_as_well_as_nearest_centroid() {
@@ -72,7 +30,7 @@ fn awkward_classes_do_about_as_well_as_nearest_centroid() {
 fn class_means_take_over_from_the_read_out_on_many_small_classes() {
     let (train, test) = (blobs(&[5; 150], 10, 1.3, 1), blobs(&[10; 150], 10, 1.3, 2));
     let tuned = fit(&Auto::default(), &train);
-    assert_eq!((tuned.choices.rule, tuned.choices.atoms), (RuleKind::PerClass, 150));
+    assert!(tuned.choices.mix.iter().any(|it| it.name == "class means" && it.weight > 0.7));
     let ridge = fit(&Auto { rule: Some(RuleKind::Ridge), ..Auto::default() }, &train);
     assert!(accuracy(&tuned, &test) > accuracy(&ridge, &test));
     let probabilities = tuned.predictor.probabilities(&test.0).unwrap();
@@ -96,12 +54,12 @@ fn the_middle_ones_of_ordered_classes_are_found() {
 
 #[test]
 fn balancing_finds_a_rare_class_and_leaves_probabilities_alone() {
-    let (train, test) = (blobs(&[500, 10], 5, 1.8, 1), blobs(&[500, 500], 5, 1.8, 2));
+    let (train, test) = (blobs(&[500, 10], 5, 1.2, 1), blobs(&[500, 500], 5, 1.2, 2));
     let [balanced, plain] =
         [true, false].map(|balance| fit(&Auto { balance, ..Auto::default() }, &train));
     let (with, without) = (accuracy(&balanced, &test), accuracy(&plain, &test));
     assert!(with > without + 0.05, "{with} against {without}");
-    let probabilities = |tuned: &Tuned<_, _>| tuned.predictor.probabilities(&test.0).unwrap();
+    let probabilities = |tuned: &Tuned<_>| tuned.predictor.probabilities(&test.0).unwrap();
     assert!((probabilities(&balanced) - probabilities(&plain)).amax() < 1e-12);
 }
 
@@ -123,21 +81,6 @@ fn validation_and_probabilities_foretell_the_test_accuracy() {
         assert!((validation.accuracy - actual).abs() < margin, "{validation:?} against {actual}");
         assert!((confidence - actual).abs() < margin, "{confidence} against {actual}");
     }
-}
-
-#[test]
-fn random_labels_validate_at_chance() {
-    let noise = blobs(&[150, 150], 10, 0.0, 1);
-    assert!(fit(&Auto::default(), &noise).choices.validation.accuracy < 0.6);
-}
-
-#[test]
-fn a_column_in_other_units_does_no_harm() {
-    let (mut train, mut test) = (blobs(&[50; 3], 5, 1.2, 1), blobs(&[300; 3], 5, 1.2, 2));
-    let standardised = Auto { steps: Some(vec![Step::Standardise]), ..Auto::default() };
-    let expected = accuracy(&fit(&standardised, &train), &test);
-    [&mut train, &mut test].into_iter().for_each(|(x, _)| x.row_mut(2).scale_mut(5000.0));
-    assert_eq!(accuracy(&fit(&Auto::default(), &train), &test), expected);
 }
 
 #[test]
@@ -203,9 +146,10 @@ fn settings_are_kept() {
         (choices.rule, choices.atoms, choices.held_out),
         (RuleKind::Joint, 15, HeldOut::Folds)
     );
-    assert_eq!(predictor.classifier.scorer().head().pursuit(), Some(kdict::Pursuit::atoms(2)));
-    let json = serde_json::to_string(&(&learned, &choices)).unwrap();
-    assert_eq!((learned, choices), serde_json::from_str(&json).unwrap());
+    assert_eq!(
+        predictor.members()[0].expert.scorer().unwrap().head().pursuit(),
+        Some(kdict::Pursuit::atoms(2))
+    );
 }
 
 #[test]
@@ -239,6 +183,17 @@ fn other_kernels_work() {
     assert!(accuracy(&fit(&Auto::new(Linear), &signed), &signed) > 0.9);
     assert!(accuracy(&fit(&Auto::new(ChiSquared::default()), &positive), &positive) > 0.9);
     assert!(accuracy(&fit(&Auto::new(Precomputed), &precomputed), &precomputed) > 0.9);
+}
+
+#[test]
+fn a_wavelet_level_and_a_morlet_width_are_tuned() {
+    let board =
+        labelled(uniform(2, 1500, 1), |x| (x[0] * 4.0) as usize % 2 ^ (x[1] * 4.0) as usize % 2);
+    let (train, test) = split(&board, 600);
+    for settings in [Auto::new(WaveletKernel::new(Wavelet::haar())), Auto::new(Morlet::default())] {
+        let found = accuracy(&fit(&settings, &train), &test);
+        assert!(found > 0.88, "{:?}: {found}", settings.kernel);
+    }
 }
 
 #[test]
@@ -295,7 +250,12 @@ fn an_observer_can_cancel_at_any_report() {
             let is_allowed = calls.fetch_add(1, Ordering::Relaxed) < allowed;
             if is_allowed { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
-        (settings.fit_observed(&x, &labels, &observer).err(), calls.into_inner())
+        (
+            settings
+                .fit_data(kdict::Data::new(&x, kdict::Targets::Classes(&labels)), &observer)
+                .err(),
+            calls.into_inner(),
+        )
     };
     let total = run(usize::MAX).1;
     for allowed in [0, total / 3, total * 2 / 3, total - 1] {

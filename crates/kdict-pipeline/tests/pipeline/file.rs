@@ -24,7 +24,14 @@ fn a_loaded_model_gives_the_same_bits() {
             let bytes = saved.to_bytes().unwrap();
             let loaded = Pipeline::<T>::from_bytes(&bytes).unwrap();
             assert_eq!(outputs(&loaded, &samples), outputs(&saved, &samples), "{}", case.name);
-            assert_eq!(loaded.atoms(2), saved.atoms(2), "{}", case.name);
+            // As text, since a missing cell is NaN.
+            assert_eq!(
+                format!("{:?}", loaded.atoms(2)),
+                format!("{:?}", saved.atoms(2)),
+                "{}",
+                case.name
+            );
+            assert_eq!(loaded.model().choices(), saved.model().choices());
             assert_eq!(loaded.metadata, saved.metadata);
             assert!(loaded.to_bytes().unwrap() == bytes, "{}", case.name);
         }
@@ -161,7 +168,13 @@ fn no_entry_of_the_description_can_cause_a_panic() {
     for file in FILES.iter() {
         let mut places = Vec::new();
         edited(file, |description| places = pointers(description, String::new()));
-        places.retain(|place| !place.contains("history/") && !place.contains("choices/"));
+        places.retain(|place| !place.contains("history/"));
+        // The first few entries of a list stand for the others.
+        places.retain(|place| {
+            place.split('/').all(|key| {
+                key.parse().is_ok_and(|at: usize| at < 2) || key.parse::<usize>().is_err()
+            })
+        });
         for place in places {
             for value in values.as_array().unwrap() {
                 let file = edited(file, |it| *it.pointer_mut(&place).unwrap() = value.clone());

@@ -1,11 +1,15 @@
 //! A small model of each kind. Between them they use every kernel and every stored part.
 
 use kdict::{KSvd, Nldd, ReadOut, Rule};
-use kdict_pipeline::{AnyKernel, Auto, ImageFeatures, Method, Pipeline, Precision, Settings};
+use kdict_data::Categories;
+use kdict_pipeline::{
+    AnyKernel, Auto, ColumnKind, Data, ImageFeatures, Kind, Method, Pipeline, Precision, Schema,
+    Settings, Targets,
+};
 use kernel_core::preprocess::Step;
 use kernel_core::{
-    ChiSquared, DMatrix, Gaussian, Intersection, Landmarks, Laplacian, Linear, Morlet, Polynomial,
-    Precomputed, Route, Silent, Wavelet, cross_gram,
+    ChiSquared, DMatrix, Gaussian, Intersection, Landmarks, Laplacian, Linear, Matern, Morlet,
+    Polynomial, Precomputed, Route, Silent, Wavelet, cross_gram,
 };
 use mkpca::{KernelPca, Mkpca};
 use serde_json::{Value, json};
@@ -30,23 +34,43 @@ pub fn cases() -> Vec<Case> {
         let settings = Settings { steps: steps.to_vec(), ..Settings::new(method) };
         Case { name, settings, features }
     };
-    let on_images = Auto { cell: Some(3), ..Auto::new(gaussian()).image(3, 3) };
+    let on_images = Auto { cell: Some(3), ..Auto::default().image(3, 3) };
     let mut oriented = case("nldd-oriented", 9, &[], Method::Nldd(nldd(Linear.into())));
     oriented.settings.image_features = ImageFeatures::new(3, 3, 3).ok();
     let joint = nldd(Polynomial::new(2).into()).rule(Rule::Joint { eta: 0.5 });
     let ridge = nldd(Laplacian::default().into()).rule(Rule::Ridge(ReadOut::default()));
     let per_class = ksvd(ChiSquared::default().into()).rule(Rule::PerClass);
     let mkpca = Mkpca::new(Wavelet::daubechies(2).unwrap()).levels(0..=1).components(2);
+    let table = || {
+        let names = Categories::new((0..40).map(|at| format!("c{at}"))).unwrap();
+        Schema::new([ColumnKind::Number, ColumnKind::Date, ColumnKind::Category(names)])
+    };
+    let on_table = |name, schema| {
+        let mut case =
+            case(name, 3, &[Step::Standardise], Method::Nldd(nldd(Matern::default().into())));
+        case.settings.schema = Some(schema);
+        case
+    };
     vec![
-        case("auto", 3, &[], Method::Auto(Auto::new(gaussian()))),
+        case("auto", 3, &[], Method::Auto(Auto::default())),
         case("auto-images", 9, &[], Method::Auto(on_images)),
+        case("auto-landmarks", 3, &[], Method::Auto(Auto { route: landmarks, ..Auto::default() })),
+        case("auto-precomputed", 3, &[], Method::Auto(Auto::new(Precomputed))),
+        case("auto-table", 3, &[], Method::Auto(Auto { schema: Some(table()), ..Auto::default() })),
         case(
-            "auto-landmarks",
+            "auto-learned",
             3,
             &[],
-            Method::Auto(Auto { route: landmarks, ..Auto::new(gaussian()) }),
+            Method::Auto(Auto { atoms_per_class: Some(3), sparsity: Some(2), ..Auto::default() }),
         ),
-        case("auto-precomputed", 3, &[], Method::Auto(Auto::new(Precomputed.into()))),
+        case(
+            "regressor-table",
+            3,
+            &[],
+            Method::Regressor(Auto { schema: Some(table()), ..Auto::default() }),
+        ),
+        on_table("nldd-table", table()),
+        on_table("nldd-filled", Schema::numbers(3)),
         case("nldd", 3, &[Step::UnitLength], Method::Nldd(joint)),
         case("nldd-ridge", 3, &[Step::Standardise], Method::Nldd(ridge)),
         oriented,
@@ -83,6 +107,9 @@ impl Case {
             let known = points(self.features, 0..TRAINING);
             values = cross_gram(&Gaussian::with_width(2.0), &known, &values).unwrap();
         }
+        if self.name.ends_with("table") {
+            values.row_mut(2).apply(|cell| *cell = (2.0 * *cell).floor());
+        }
         values.map(T::of)
     }
 
@@ -91,12 +118,22 @@ impl Case {
     }
 
     pub fn fit<T: Precision>(&self) -> Pipeline<T> {
-        let samples = self.samples::<T>(0..TRAINING);
-        let labels: Vec<usize> = (0..TRAINING).map(|sample| sample % 3).collect();
-        let fitted = match self.settings.method.kind().is_classifier() {
-            true => self.settings.fit_classifier(&samples, &labels, &NAMES, &Silent),
-            false => self.settings.fit(&samples, &Silent),
+        let mut samples = self.samples::<T>(0..TRAINING);
+        let mut labels: Vec<usize> = (0..TRAINING).map(|sample| sample % 3).collect();
+        if self.name.ends_with("table") {
+            // Enough rows to tune on, with a missing cell and some repeats.
+            let rows: Vec<usize> = (0..60).chain(0..20).collect();
+            samples = self.samples::<T>(30..90).select_columns(&rows);
+            samples[(0, 40)] = T::of(f64::NAN);
+            labels = rows.iter().map(|row| if row % 11 == 0 { 0 } else { row % 3 }).collect();
+        }
+        let values: Vec<f64> = labels.iter().map(|&label| label as f64 / 2.0).collect();
+        let targets = match self.settings.method.kind() {
+            Kind::Regressor => Targets::Values(&values),
+            kind if kind.is_classifier() => Targets::Classes(&labels),
+            _ => Targets::None,
         };
+        let fitted = self.settings.fit_data(Data::new(&samples, targets), &NAMES, &Silent);
         let mut fitted = fitted.unwrap_or_else(|error| panic!("{}: {error}", self.name));
         fitted.metadata.extra.insert("note".into(), json!({"case": self.name}));
         fitted
@@ -112,6 +149,8 @@ pub fn outputs<T: Precision>(model: &Pipeline<T>, samples: &DMatrix<T>) -> Value
         "labels": model.predict(samples).ok().map(|it| it.into_iter().map(name).collect::<Vec<_>>()),
         "scores": model.scores(samples).ok().map(flat),
         "probabilities": model.probabilities(samples).ok().map(flat),
+        "values": model.values(samples).ok().map(|values| wide(&values)),
+        "intervals": model.intervals(samples, 0.8).ok().map(flat),
         "transform": model.transform(samples).ok().map(flat),
         "errors": model.reconstruction_errors(samples).ok().map(|errors| wide(&errors)),
     })

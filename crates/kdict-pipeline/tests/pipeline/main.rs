@@ -2,7 +2,11 @@
 
 mod auto;
 mod file;
-mod folds;
+mod generated;
+mod hard_tables;
+mod honesty;
 mod kinds;
 mod pipeline;
+mod regression;
 mod spec;
+mod tables;

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use kdict::{KSvd, Nldd};
-use kdict_pipeline::{AnyKernel, Method, Settings};
+use kdict_pipeline::{AnyKernel, Kind, Method, Settings};
 use kernel_core::preprocess::{Preprocessor, Step};
 use kernel_core::{Columns, Error, Gaussian, Linear, Precomputed, Silent, cross_gram, gram};
 use mkpca::KernelPca;
@@ -35,7 +35,12 @@ fn each_kind_does_what_it_says() {
         assert_eq!(pipeline.probabilities(&unseen).is_ok(), model.has_probabilities());
         assert_eq!(pipeline.encode(&unseen).is_ok(), model.has_codes());
         let rows = pipeline.transform(&unseen).ok().map(|outputs| outputs.nrows());
-        assert_eq!(rows, (model.has_codes() || !classifies).then(|| model.outputs()));
+        let regresses = pipeline.kind() == Kind::Regressor;
+        assert_eq!(pipeline.values(&unseen).is_ok(), regresses);
+        assert_eq!(
+            rows,
+            (model.has_codes() || !(classifies || regresses)).then(|| model.outputs())
+        );
         let too_wide = unseen.insert_rows(0, 2, 1.0);
         assert!(pipeline.predict(&too_wide).is_err() && pipeline.transform(&too_wide).is_err());
     }
@@ -75,13 +80,13 @@ fn a_precomputed_kernel_needs_its_diagonal_only_where_that_is_read() {
 }
 
 #[test]
-fn a_model_on_image_features_shows_images_of_each_class() {
+fn a_model_on_image_features_shows_averages_and_no_training_image() {
     let case = cases().into_iter().find(|case| case.name == "auto-images").unwrap();
     let (atoms, training) = (case.fit::<f64>().atoms(2).unwrap(), points(9, 0..24));
-    assert_eq!(atoms.counts, [2, 2, 2]);
-    for atom in 0..6 {
-        let source = (0..24).find(|&sample| training.col(sample) == atoms.points.col(atom));
-        assert_eq!(source.map(|sample| sample % 3), Some(atom / 2));
+    assert_eq!(atoms.counts, [1, 1, 1]);
+    for class in 0..3 {
+        let mean = training.gather(&Vec::from_iter((class..24).step_by(3))).column_mean();
+        assert!((atoms.points.column(class) - mean).amax() < 1e-12);
     }
 }
 

@@ -2,7 +2,9 @@
 
 import functools
 import json
+import multiprocessing
 import os
+import sys
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -106,11 +108,25 @@ def _cores() -> int:
     return int(joblib.cpu_count())
 
 
+def _has_started_dask_workers() -> bool:
+    """Dask starts its workers by changing this process's environment, and never changes it back."""
+    is_marked = "distributed.nanny" in sys.modules and "MALLOC_TRIM_THRESHOLD_" in os.environ
+    return is_marked and multiprocessing.parent_process() is None
+
+
+_OWN_LIMIT = "" if _has_started_dask_workers() else os.environ.get("OMP_NUM_THREADS", "")
+
+
+def _openmp_limit() -> str:
+    limit = os.environ.get("OMP_NUM_THREADS", "")
+    return _OWN_LIMIT if limit == "1" and _has_started_dask_workers() else limit
+
+
 def threads(n_jobs: int | None) -> int:
     """The number of threads for `n_jobs`, which is never more than there are cores."""
     if n_jobs is None:
         # The workers of joblib and Dask get their share of the machine through OMP_NUM_THREADS.
-        limit = os.environ.get("RAYON_NUM_THREADS") or os.environ.get("OMP_NUM_THREADS", "")
+        limit = os.environ.get("RAYON_NUM_THREADS") or _openmp_limit()
         allowed = int(limit) if limit.isdecimal() and int(limit) > 0 else _cores()
         return min(allowed, threads(joblib.parallel.get_active_backend()[1] or -1))
     if not isinstance(n_jobs, int | Integral) or n_jobs == 0:

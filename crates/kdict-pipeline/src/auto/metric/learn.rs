@@ -58,9 +58,8 @@ pub(super) fn learn<T: Real>(
     mut random: Stream,
 ) -> Result<Metric> {
     let (steps, batch) = if task.settings.quick { QUICK_STEPS } else { METRIC_STEPS };
-    // A single fold has no others to be averaged with, so it takes more steps.
-    let (steps, batch) =
-        (if task.folds.len() == 1 { 2 * steps } else { steps }, task.affordable(batch, 16));
+    let batch = task.affordable(batch, 16);
+    let steps = if known.len() > batch { 2 * steps } else { steps };
     let most = METRIC_POOL.0.min(METRIC_POOL.1 / inputs.outputs()).max(batch);
     let mut rows = task.draw(known, most, &mut random);
     rows.sort_unstable();
@@ -222,7 +221,7 @@ impl<T: Real> Learner<'_, T> {
             let go = |values: &mut [f64], moves: &mut dyn Iterator<Item = f64>, rate: f64| {
                 values.iter_mut().zip(moves).for_each(|(value, by)| *value -= rate * by);
             };
-            go(&mut parameters.columns, &mut columns.directions(&slopes.columns, 0.5), rate);
+            go(&mut parameters.columns, &mut columns.directions(&slopes.columns, 0.3), rate);
             go(&mut parameters.own, &mut own.directions(&slopes.own, 0.5), rate);
             if let (Some(rotation), Some(slopes)) = (&mut parameters.rotation, &slopes.rotation) {
                 let rate = 0.6 * rate / (rotation.nrows() as f64).sqrt();
