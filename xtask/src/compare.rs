@@ -1,51 +1,72 @@
-//! `cargo xtask compare`: times our Python package beside pinned peers.
+//! `cargo xtask compare`: races our Python package and command against pinned peers.
 
 use crate::data::DataFlags;
 use crate::environment::Environment;
 use crate::shell::{self, user_path};
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 const SCRIPTS: &str = "crates/bench-suite/compare";
 
 #[derive(clap::Args)]
 pub struct Compare {
-    /// Instead of the USPS table, run the sweep over other sizes, which needs no download
-    #[arg(long)]
-    sweep: bool,
+    #[command(flatten)]
+    suite: Suite,
     /// Run the tasks whose names hold this text
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
-    /// Write the results here, and leave docs/performance.md alone [default: target/compare]
+    /// Write the results here, and leave the docs alone [default: target/compare]
     #[arg(long, value_name = "DIR", value_parser = user_path)]
     out: Option<PathBuf>,
     #[command(flatten)]
     data: DataFlags,
 }
 
+#[derive(clap::Args)]
+#[group(multiple = false)]
+#[command(next_help_heading = "Instead of the races on USPS")]
+struct Suite {
+    /// Races at other sizes, on generated data, which need no download
+    #[arg(long)]
+    sweep: bool,
+    /// The default models against boosted trees, a forest and an SVM, on well-known tables
+    #[arg(long)]
+    tables: bool,
+}
+
+impl Suite {
+    /// The script's name, and the data sets that it needs.
+    fn chosen(&self) -> (&'static str, &'static [&'static str]) {
+        let suites: [(bool, _, &[_]); _] =
+            [(self.sweep, "sweep", &[]), (self.tables, "tables", &["tables"])];
+        suites.into_iter().find(|it| it.0).map_or(("headline", &["usps"]), |it| (it.1, it.2))
+    }
+}
+
 impl Compare {
     pub fn run(self) -> Result<()> {
-        let usps = if self.sweep {
-            None
-        } else {
-            let found = self.data.gather(["usps"])?.pop();
-            Some(found.context("the comparison needs USPS: allow a download, or pass --mirror")?.1)
-        };
+        let (suite, sets) = self.suite.chosen();
+        let folders = self.data.gather(sets.iter().copied())?;
+        ensure!(
+            folders.len() == sets.len(),
+            "the comparison needs {}: allow a download, or pass --mirror",
+            sets.join(" and ")
+        );
         let environment = Environment::prepare("compare", format!("{SCRIPTS}/requirements.txt"))?;
         environment.install_package()?;
+        shell::run(shell::cargo().args(["build", "--release", "-p", "kdict-cli"]))?;
 
         let mut script = environment.python();
-        script.arg(format!("{SCRIPTS}/compare.py"));
-        if let Some(folder) = usps {
-            script.arg("--usps").arg(folder);
-        } else {
-            shell::run(shell::cargo().args(["build", "--release", "-p", "kdict-cli"]))?;
-            script.arg("--sweep").arg(environment.release_binary("kdict"));
+        script.args([&format!("{SCRIPTS}/compare.py"), suite]);
+        script.arg("--command").arg(environment.release_binary("kdict"));
+        for (name, folder) in folders {
+            script.args([OsString::from("--data"), name.into(), folder.into()]);
         }
         if let Some(text) = self.only {
             script.arg(format!("--only={text}"));
         } else if self.out.is_none() {
-            script.args(["--docs", "docs/performance.md"]);
+            script.args(["--docs", "docs"]);
         }
         script.arg("--out").arg(self.out.unwrap_or(shell::root().join("target/compare")));
 

@@ -1,17 +1,34 @@
 """Times our side of a task and a peer's in turn, each warm and in a process of its own."""
 
+import json
 import multiprocessing
 import resource
 import sys
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
 THREADS = 2
 # A race goes on for this many seconds, within these numbers of turns.
 SECONDS, FEWEST_TURNS, MOST_TURNS = 3.0, 2, 7
+HEADER = ["Task", "Against", "Theirs", "Ours", "Ratio", "Limit", "MiB, theirs / ours", "Answers"]
+
+
+@dataclass(frozen=True)
+class Given:
+    """What a suite has to work with."""
+
+    folders: dict[str, Path]
+    command: Path
+    scratch: Path
+    out: Path
+    only: str
+
+    def wants(self, task: str) -> bool:
+        return self.only.lower() in task.lower()
 
 
 def unchanged(value: Any) -> Any:
@@ -36,7 +53,6 @@ class Race:
     ours: Side
     settings: dict[str, Side]
     check: Callable[[Any, Any], tuple[bool, str]]
-    target: float | None = None
     # The matrix products that our side cannot do without.
     products: Side | None = field(default=None, kw_only=True)
 
@@ -46,7 +62,6 @@ class Result:
     task: str
     peer: str
     ratio: float | None
-    target: float | None
     seconds: float
     peer_seconds: float
     peer_setting: str
@@ -132,7 +147,6 @@ def run(race: Race) -> Result:
         task=race.task,
         peer=race.peer,
         ratio=theirs.seconds / ours.seconds if good else None,
-        target=race.target,
         seconds=ours.seconds,
         peer_seconds=theirs.seconds,
         peer_setting=setting,
@@ -141,3 +155,34 @@ def run(race: Race) -> Result:
         product_seconds=products.seconds if products else None,
         answers=answers,
     )
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1e3:.3g} ms"
+
+
+def cells(result: Result) -> list[str]:
+    return [
+        result.task,
+        f"{result.peer} ({result.peer_setting})" if result.peer_setting else result.peer,
+        duration(result.peer_seconds),
+        duration(result.seconds),
+        f"**{result.ratio:.1f}x**" if result.ratio else "none: our answer is worse",
+        f"{result.peer_seconds / result.product_seconds:.1f}x" if result.product_seconds else "",
+        f"{result.peer_mebibytes:.0f} / {result.mebibytes:.0f}",
+        result.answers,
+    ]
+
+
+def section(name: str, races: Iterable[Race], given: Given) -> tuple[str, str]:
+    """Runs the races that are wanted, and keeps their figures as JSON too."""
+    results = []
+    for race in races:
+        if given.wants(race.task):
+            results.append(run(race))
+            print(" | ".join(filter(None, cells(results[-1]))).replace("*", ""), flush=True)
+    if not results:
+        return name, ""
+    figures = json.dumps([asdict(result) for result in results], indent=2)
+    (given.out / f"{name}.json").write_text(figures + "\n")
+    return name, markdown(HEADER, [cells(result) for result in results])

@@ -3,6 +3,7 @@
 import pickle
 import subprocess
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +11,12 @@ import kernel_dict as kd
 import numpy as np
 import pandas as pd
 import tasks
-from race import Race, Side
+from race import Given, Race, Side, section
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.svm import SVC
 from tasks import Array
+
+PEERS = ["scikit-learn", "spams-bin", "dictlearn"]
 
 
 def classes(count: int, features: int, kinds: int = 10) -> tuple[Array, Array]:
@@ -31,13 +34,12 @@ def unit(count: int, features: int) -> Array:
     return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
 
 
-def races(command: Path, scratch: Path) -> Iterator[Race]:
-    yield from kernels()
-    yield from components()
-    yield from pursuits()
-    yield from predictions()
-    yield from files(command, scratch)
-    yield from threads_and_growth()
+def sections(given: Given) -> Iterator[tuple[str, str]]:
+    races = chain(
+        kernels(), components(), pursuits(), predictions(), files(given.command, given.scratch)
+    )
+    yield section("sweep", races, given)
+    yield section("growth", threads_and_growth(), given)
 
 
 def kernels() -> Iterator[Race]:
@@ -92,14 +94,14 @@ def pursuits() -> Iterator[Race]:
     ):
         x = unit(count + atoms, features)
         task = f"OMP, {count:,} x {features:,}, {atoms:,} atoms, sparsity {size}"
-        yield tasks.omp_by_residual(task, x[:count], x[count:], size, None)
+        yield tasks.omp_by_residual(task, x[:count], x[count:], size)
     x = unit(20_301, 65)
     for group in (3, 2000):
         task = f"SOMP, 20,000 x 65, 301 atoms, groups of {group:,}"
-        yield tasks.somp(task, x[:20_000], x[20_000:], group, 12, None)
+        yield tasks.somp(task, x[:20_000], x[20_000:], group, 12)
     for count, features, atoms in ((100, 9, 17), (20_000, 65, 129)):
         task = f"K-SVD, {count:,} x {features}, {atoms} atoms"
-        yield tasks.ksvd(task, unit(count, features), atoms, None, n_nonzero_coefs=4, max_iter=5)
+        yield tasks.ksvd(task, unit(count, features), atoms, n_nonzero_coefs=4, max_iter=5)
 
 
 def predictions() -> Iterator[Race]:

@@ -14,7 +14,7 @@ import pandas as pd
 from catboost import CatBoostClassifier, CatBoostRegressor
 from lightgbm import LGBMClassifier, LGBMRegressor
 from numpy.typing import NDArray
-from race import THREADS, markdown
+from race import THREADS, Given, markdown
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 from sklearn.impute import SimpleImputer
@@ -28,6 +28,7 @@ Array = NDArray[Any]
 # each class's probability, or a value.
 Method = Callable[[pd.DataFrame, Array], Callable[[pd.DataFrame], Array]]
 
+PEERS = ["catboost", "lightgbm", "scikit-learn"]
 MOST_TRAINING, MOST_TEST, SINGLE_FOLD = 2000, 5000, 1500
 
 
@@ -195,35 +196,26 @@ def summary(results: dict[str, Array], classes: Array) -> str:
     return markdown([*header, "Seconds to fit", "RMSE ratio"], lines)
 
 
-def report(folders: list[Path]) -> str:
-    paths = {
-        path
-        for folder in folders
-        for kind in ("*.arff", "adult*.csv")
-        for path in folder.glob(kind)
-    }
-    tables = sorted(map(read, paths), key=lambda table: (not table.has_classes, table.name))
+def sections(given: Given) -> Iterator[tuple[str, str]]:
+    paths = [*given.folders["tables"].glob("*.arff"), given.folders["tables"] / "adult-train.csv"]
+    tables = [read(path) for path in paths if given.wants(path.stem)]
+    tables.sort(key=lambda table: (not table.has_classes, table.name))
     figures, lines = [], []
     for table in tables:
         figures.append([over_splits(method, table) for method in METHODS.values()])
         kind = f"{table.targets.max() + 1} classes" if table.has_classes else "values"
         lines.append([table.name, kind, *(f"{own[0]:.2f}" for own in figures[-1])])
         print(" | ".join(lines[-1]), flush=True)
+    if len(tables) == len(paths):
+        results = dict(zip(METHODS, np.array(figures).swapaxes(0, 1), strict=True))
+        yield "tables", summary(results, np.array([table.has_classes for table in tables]))
+    if tables:
+        yield "each-table", markdown(["Table", "Target", *METHODS], lines)
 
-    adult = next(table for table in tables if table.name.startswith("adult"))
-    split = train_test_split(np.arange(len(adult.targets)), stratify=adult.targets, random_state=0)
-    whole = {
-        name: measure(METHODS[name], adult, *split) for name in ("kdict", "CatBoost", "LightGBM")
-    }
-    large = [
-        [name, f"{error:.2f}", f"{loss:.3f}", f"{seconds:.1f}"]
-        for name, (error, loss, seconds) in whole.items()
-    ]
-    results = dict(zip(METHODS, np.array(figures).swapaxes(0, 1), strict=True))
-    return "\n\n".join(
-        [
-            summary(results, np.array([table.has_classes for table in tables])),
-            markdown(["Table", "Target", *METHODS], lines),
-            markdown(["All of Adult", "Error, %", "Log-loss", "Seconds to fit"], large),
-        ]
-    )
+    for adult in (table for table in tables if table.name.startswith("adult")):
+        rows = np.arange(len(adult.targets))
+        split, lines = train_test_split(rows, stratify=adult.targets, random_state=0), []
+        for name in ("kdict", "CatBoost", "LightGBM"):
+            error, loss, seconds = measure(METHODS[name], adult, *split)
+            lines.append([name, f"{error:.2f}", f"{loss:.3f}", f"{seconds:.1f}"])
+        yield "adult", markdown(["All of Adult", "Error, %", "Log-loss", "Seconds to fit"], lines)

@@ -43,7 +43,7 @@ def usual_gamma(x: Array) -> float:
     return float(1 / (2 * x.var(axis=0).sum()))
 
 
-def gram(task: str, x: Array, kernel: str = "rbf", target: float | None = None) -> Race:
+def gram(task: str, x: Array, kernel: str = "rbf") -> Race:
     settings: dict[str, Any] = {} if kernel == "linear" else {"gamma": usual_gamma(x)}
 
     def sampled(matrix: Array) -> Array:
@@ -60,10 +60,10 @@ def gram(task: str, x: Array, kernel: str = "rbf", target: float | None = None) 
         )
         for count in jobs
     }
-    return Race(task, "scikit-learn", ours, theirs, agree(1e4 * np.finfo(x.dtype).eps), target)
+    return Race(task, "scikit-learn", ours, theirs, agree(1e4 * np.finfo(x.dtype).eps))
 
 
-def kernel_pca(task: str, x: Array, components: int, target: float | None = None) -> Race:
+def kernel_pca(task: str, x: Array, components: int) -> Race:
     def side(kind: Any, **more: str) -> Side:
         model = kind(components, kernel="rbf", gamma=usual_gamma(x), random_state=0, **more)
         return Side(lambda _: model.fit_transform(x), lambda _: model.eigenvalues_)
@@ -71,30 +71,30 @@ def kernel_pca(task: str, x: Array, components: int, target: float | None = None
     solvers = ["arpack", "randomized"] + ["dense"] * (len(x) <= 2000)
     theirs = {solver: side(KernelPCA, eigen_solver=solver) for solver in solvers}
     # The randomised solver is itself only approximate.
-    return Race(task, "scikit-learn", side(kd.KernelPCA), theirs, agree(1e-3), target)
+    return Race(task, "scikit-learn", side(kd.KernelPCA), theirs, agree(1e-3))
 
 
 def mean_residual(x: Array, atoms: Array) -> Callable[[Any], float]:
     return lambda codes: float(((x - codes @ atoms) ** 2).sum(axis=1).mean())
 
 
-def omp_by_residual(task: str, x: Array, atoms: Array, size: int, target: float | None) -> Race:
+def omp_by_residual(task: str, x: Array, atoms: Array, size: int) -> Race:
     residual = mean_residual(x, atoms)
     ours = Side(lambda _: kd.omp(x, atoms, size, selection="residual"), residual)
     theirs = Side(lambda _: spams.omp(x.T, atoms.T, L=size, numThreads=THREADS).T, residual)
-    return Race(task, "SPAMS", ours, {"": theirs}, fits, target)
+    return Race(task, "SPAMS", ours, {"": theirs}, fits)
 
 
-def omp_by_correlation(task: str, x: Array, atoms: Array, size: int, target: float) -> Race:
+def omp_by_correlation(task: str, x: Array, atoms: Array, size: int) -> Race:
     residual = mean_residual(x, atoms)
     ours = Side(lambda _: kd.omp(x, atoms, size), residual)
     theirs = Side(
         lambda _: orthogonal_mp_gram(atoms @ atoms.T, atoms @ x.T, n_nonzero_coefs=size).T, residual
     )
-    return Race(task, "scikit-learn", ours, {"precomputed Gram": theirs}, fits, target)
+    return Race(task, "scikit-learn", ours, {"precomputed Gram": theirs}, fits)
 
 
-def somp(task: str, x: Array, atoms: Array, group: int, size: int, target: float | None) -> Race:
+def somp(task: str, x: Array, atoms: Array, group: int, size: int) -> Race:
     residual = mean_residual(x, atoms)
     starts = np.arange(0, len(x), group, dtype=np.int32)
     sizes = np.diff(starts, append=len(x)).tolist()
@@ -102,7 +102,7 @@ def somp(task: str, x: Array, atoms: Array, group: int, size: int, target: float
     theirs = Side(
         lambda _: spams.somp(x.T, atoms.T, starts, L=size, numThreads=THREADS).T, residual
     )
-    return Race(task, "SPAMS", ours, {"": theirs}, fits, target)
+    return Race(task, "SPAMS", ours, {"": theirs}, fits)
 
 
 def dictlearn_settings(side: Callable[..., Side]) -> dict[str, Side]:
@@ -114,7 +114,7 @@ def dictlearn_settings(side: Callable[..., Side]) -> dict[str, Side]:
     }
 
 
-def ksvd(task: str, x: Array, atoms: int, target: float | None, **sizes: int) -> Race:
+def ksvd(task: str, x: Array, atoms: int, **sizes: int) -> Race:
     def side(kind: Any, **more: Any) -> Side:
         def residual(model: Any) -> float:
             codes = kd.omp(x, model.components_, sizes["n_nonzero_coefs"])
@@ -123,7 +123,7 @@ def ksvd(task: str, x: Array, atoms: int, target: float | None, **sizes: int) ->
         return Side(lambda _: kind(atoms, **sizes, **more).fit(x), residual)
 
     theirs = dictlearn_settings(lambda **more: side(dictlearn.DictionaryLearning, **more))
-    return Race(task, "dictlearn", side(kd.KSVD, random_state=0), theirs, fits, target)
+    return Race(task, "dictlearn", side(kd.KSVD, random_state=0), theirs, fits)
 
 
 def per_class(
@@ -149,7 +149,7 @@ def residuals(model: Any, x: Array) -> Array:
     return np.asarray(1 + ((codes @ products - 2 * responses) * codes).sum(axis=1))
 
 
-def kernel_ksvd(task: str, x: Array, y: Array, target: float, **sizes: Any) -> Race:
+def kernel_ksvd(task: str, x: Array, y: Array, **sizes: Any) -> Race:
     def our_residual(model: Any) -> float:
         return float((model.decision_function(x)[np.arange(len(x)), y] ** 2).mean())
 
@@ -159,10 +159,10 @@ def kernel_ksvd(task: str, x: Array, y: Array, target: float, **sizes: Any) -> R
 
     model = kd.KSVDClassifier(**QUARTIC, **sizes, rule="per-class", random_state=0)
     ours = Side(lambda _: model.fit(x, y), our_residual)
-    return Race(task, "dictlearn", ours, per_class(x, y, their_residual, **sizes), fits, target)
+    return Race(task, "dictlearn", ours, per_class(x, y, their_residual, **sizes), fits)
 
 
-def nldd(task: str, x: Array, y: Array, test: tuple[Array, Array], target: float) -> Race:
+def nldd(task: str, x: Array, y: Array, test: tuple[Array, Array]) -> Race:
     def their_accuracy(models: list[Any]) -> float:
         predicted = np.argmin([residuals(model, test[0]) for model in models], axis=0)
         return float((predicted == test[1]).mean())
@@ -172,7 +172,7 @@ def nldd(task: str, x: Array, y: Array, test: tuple[Array, Array], target: float
     ours = Side(lambda _: model.fit(x, y), lambda model: model.score(*test))
     # The methods differ, so their accuracies may differ by the sampling error.
     theirs = per_class(x, y, their_accuracy, **sizes)
-    return Race(task, "dictlearn", ours, theirs, as_accurate(1.0), target)
+    return Race(task, "dictlearn", ours, theirs, as_accurate(1.0))
 
 
 def predict(
@@ -181,7 +181,6 @@ def predict(
     test: tuple[Array, Array],
     count: int,
     margin: float,
-    target: float | None = None,
     **settings: Any,
 ) -> Race:
     """Times the first `count` test samples, and scores all of them."""
@@ -194,12 +193,10 @@ def predict(
         )
 
     ours = side(kd.KernelDictionaryClassifier(random_state=0, **settings))
-    return Race(
-        task, "scikit-learn", ours, {"SVC, C=10": side(SVC(C=10))}, as_accurate(margin), target
-    )
+    return Race(task, "scikit-learn", ours, {"SVC, C=10": side(SVC(C=10))}, as_accurate(margin))
 
 
-def mkpca(task: str, x: Array, levels: range, target: float | None) -> Race:
+def mkpca(task: str, x: Array, levels: range) -> Race:
     model = kd.MultiResolutionKernelPCA(8, levels=levels)
     ours = Side(lambda _: model.fit_transform(x), lambda _: np.ravel(model.eigenvalues_))
 
@@ -212,4 +209,4 @@ def mkpca(task: str, x: Array, levels: range, target: float | None) -> Race:
         )
 
     theirs = {solver: side(solver) for solver in ("arpack", "randomized")}
-    return Race(task, "scikit-learn", ours, theirs, agree(1e-3), target)
+    return Race(task, "scikit-learn", ours, theirs, agree(1e-3))

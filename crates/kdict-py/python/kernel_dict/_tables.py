@@ -95,9 +95,8 @@ def _fault(error: ValueError, columns: Sequence[Column]) -> ValueError:
     """Rust names a text by its place, and the user needs its row."""
     place, text, cause = error.args
     column = columns[place]
-    return ValueError(
-        f"X, row {np.argmax(column.cells == text)}, column {column.name!r}: {_in_python_terms(cause)}"
-    )
+    row = np.argmax(column.cells == text)
+    return ValueError(f"X, row {row}, column {column.name!r}: {_in_python_terms(cause)}")
 
 
 def _in_python_terms(message: str) -> str:
@@ -168,6 +167,6 @@ def read_later(columns: list[Column], model: Fitted) -> Array:
         except ValueError as error:
             raise _fault(error, columns) from None
         if kinds[at] == "category" and (unseen := np.count_nonzero(samples[:, at] == UNSEEN)):
-            message = f"Column {column.name!r} has {unseen} cells with a category that training did not see"
+            message = f"Column {column.name!r} has {unseen} cells of categories unseen in training"
             warnings.warn(message, stacklevel=2)
     return samples
