@@ -1,6 +1,6 @@
 //! The categories of a column, and which of them a later text means.
 
-use crate::cell::{folded, is_missing, is_missing_or_none, tidy, truth, without_zero_fraction};
+use crate::cell::{folded, is_missing, is_no_quantity, tidy, truth, without_zero_fraction};
 use crate::number::any_number;
 use foldhash::{HashMap, HashSet};
 use std::sync::{Arc, OnceLock};
@@ -103,7 +103,7 @@ impl Categories {
         let mut keys = keys(text).chain(loose_truth(text).map(Key::Truth)).take(tries);
         match keys.find_map(|key| *known.get(&key)?) {
             Some(index) => index as f64,
-            None if is_missing_or_none(text) => f64::NAN,
+            None if is_no_quantity(text) => f64::NAN,
             None => UNSEEN,
         }
     }

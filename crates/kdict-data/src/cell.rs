@@ -2,7 +2,7 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-const MISSING: [&str; 8] = ["", "?", "na", "n/a", "nan", "-nan", "null", "<na>"];
+const MISSING: [&str; 9] = ["", "?", "na", "n/a", "nan", "-nan", "null", "<na>", "<null>"];
 /// What a spreadsheet shows for a formula that has no value.
 const FORMULA_ERRORS: [&str; 8] =
     ["#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
@@ -10,7 +10,7 @@ const FORMULA_ERRORS: [&str; 8] =
 const LONGEST_MISSING: usize = 7;
 
 /// Whether a cell has no value: it is empty, `NA`, `NaN`, `n/a`, `?` or `null` in any case,
-/// pandas' `<NA>` or `NaT`, or a spreadsheet's error such as `#N/A`.
+/// `<NA>`, `<null>` or `NaT`, or a spreadsheet's error such as `#N/A`.
 pub fn is_missing(text: &str) -> bool {
     let text = text.trim();
     let mut words = MISSING.iter().chain(&FORMULA_ERRORS);
@@ -18,10 +18,11 @@ pub fn is_missing(text: &str) -> bool {
         && (text == "NaT" || words.any(|word| text.eq_ignore_ascii_case(word)))
 }
 
-/// Python's `None` is missing too, except in a column of categories, where it is often one.
-pub(crate) fn is_missing_or_none(text: &str) -> bool {
+/// Whether a cell has no value in a column of numbers or dates. Python's `None` and the `.` of SAS
+/// and Stata are missing there too, while among categories each may be one.
+pub fn is_no_quantity(text: &str) -> bool {
     let text = text.trim();
-    text.len() <= LONGEST_MISSING && (is_missing(text) || text == "None")
+    text.len() <= LONGEST_MISSING && (is_missing(text) || matches!(text, "None" | "."))
 }
 
 /// Whether `NA` among these distinct texts is a code like the others, as among countries or

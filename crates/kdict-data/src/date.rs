@@ -22,6 +22,7 @@ const WEEKDAYS: [&str; 7] =
 /// The days of a common year before each month, and in all.
 const DAYS_BEFORE: [i64; 13] = [0, 31, 59, 90, 120, 151, 181, 212, 243, 273, 304, 334, 365];
 const LONGEST_DATE: usize = 64;
+const DAY: f64 = 86_400.0;
 
 /// The two readings of a text that looks like a date. They differ only for a date such as
 /// `01/02/2024`. Neither exists for one that cannot be read, such as `3 Jan 24`.
@@ -66,7 +67,10 @@ impl Date {
     }
 
     fn of_day(text: &str) -> Option<Self> {
-        use Field::{Month, Period, Short, Word, Year};
+        use Field::{Month, Short, Word, Year};
+        if let Some(start) = period(text) {
+            return Some(Self::plain(Some(start)));
+        }
         let words = text.split([' ', '-', '/', '.', ',', '\u{a0}', '年', '月', '日']);
         let mut words = words.filter(|word| !word.is_empty() && named(word, &WEEKDAYS).is_none());
         let mut next = || words.next().map_or(Some(Field::End), Field::parse);
@@ -107,8 +111,6 @@ impl Date {
             [Short(_), Month(_), Short(_) | Field::End]
             | [Month(_), Short(_), Short(_) | Field::End]
             | [Short(1..=31), Word, Year(_)]
-            | [Year(_), Period, _]
-            | [Period, Year(_) | Field::End, Field::End]
                 if text.len() > 3 =>
             {
                 Self::default()
@@ -124,8 +126,6 @@ enum Field {
     /// One or two digits.
     Short(i64),
     Month(i64),
-    /// A quarter or a week, such as `Q1`, `2024Q1` or `W03`.
-    Period,
     /// Perhaps a month in another language.
     Word,
     End,
@@ -138,12 +138,46 @@ impl Field {
         Some(match (digits.len(), rest.as_bytes()) {
             (4, b"") => Self::Year(digits.parse().ok()?),
             (1 | 2, b"" | b"st" | b"nd" | b"rd" | b"th") => Self::Short(digits.parse().ok()?),
-            (0 | 4, [b'Q', b'1'..=b'4'] | [b'W', b'0'..=b'5', b'0'..=b'9']) => Self::Period,
             _ if word.chars().all(char::is_alphabetic) => {
                 named(word, &MONTHS).map_or(Self::Word, |index| Self::Month(index as i64 + 1))
             }
             _ => return None,
         })
+    }
+}
+
+/// The start of a quarter or an ISO week, such as `2024Q1`, `Q1 2024` or `2024-W05`.
+fn period(text: &str) -> Option<f64> {
+    const GAPS: [char; 3] = [' ', '-', '/'];
+    let (number, year) = match text.split_once(['Q', 'W'])? {
+        ("", rest) => rest.split_once(GAPS)?,
+        (year, number) => (number, year.trim_end_matches(GAPS)),
+    };
+    let (Field::Short(number), Field::Year(year)) = (Field::parse(number)?, Field::parse(year)?)
+    else {
+        return None;
+    };
+    if text.contains('Q') {
+        return midnight(year, 3 * number - 2, 1);
+    }
+    // Week 1 holds 4 January, and 1970 began three days after a Monday.
+    let fourth = midnight(year, 1, 4)?;
+    let monday = fourth - (fourth + 3.0 * DAY).rem_euclid(7.0 * DAY);
+    (1..=53).contains(&number).then_some(monday + (number - 1) as f64 * 7.0 * DAY)
+}
+
+/// The ISO text of a moment between the years 1 and 9999, to the second. Midnight has no time.
+pub(crate) fn iso_text(seconds: f64) -> String {
+    let start = |year, month| midnight(year, month, 1).unwrap_or(f64::NAN);
+    let seconds = seconds.round().clamp(start(1, 1), start(10_000, 1) - 1.0);
+    let latest = 1971 + (seconds / (365.2425 * DAY)) as i64;
+    let year = (1..=latest).rfind(|&year| start(year, 1) <= seconds).unwrap_or(1);
+    let month = (1..=12).rfind(|&month| start(year, month) <= seconds).unwrap_or(1);
+    let rest = (seconds - start(year, month)) as i64;
+    let day = format!("{year:04}-{month:02}-{:02}", rest / 86_400 + 1);
+    match rest % 86_400 {
+        0 => day,
+        time => format!("{day}T{:02}:{:02}:{:02}", time / 3600, time / 60 % 60, time % 60),
     }
 }
 

@@ -1,24 +1,15 @@
 //! Decides what a training column holds.
 
 use crate::categories::Categories;
-use crate::cell::{
-    folded, is_missing, is_missing_or_none, na_is_a_code, tidy, without_zero_fraction,
-};
+use crate::cell::{folded, is_missing, is_no_quantity, na_is_a_code, tidy, without_zero_fraction};
+use crate::census::Census;
 use crate::date::Date;
 use crate::fault::CellError;
-use crate::number::{DecimalMark, any_number, is_infinite, unit};
+use crate::number::{DecimalMark, any_number, is_infinite};
 use crate::schema::{ColumnKind, Spelling, read_dates, truths};
 use crate::useless::{FEWEST_ROWS, LeftOut, judge_numbers};
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
-/// A scale such as `2`, `3`, `4`, `5more` has at most this many steps.
-const FEW_CODES: usize = 12;
-/// The words of such a scale fill at least this share of the cells. Rarer ones are strays.
-const CODE_SHARE: f64 = 0.05;
-/// This many different texts, in a tenth of the cells, are codes such as tickets, and no slips.
-const MANY_TEXTS: usize = 20;
-/// Amounts come in a few units. With more, the letters are part of a code, such as a seat's.
-const MOST_UNITS: usize = 4;
 /// Names and ids are different in this share of the rows, which allows for namesakes.
 const NAME_SHARE: f64 = 0.95;
 /// In shorter codes, such as `a` and `A` or `Co` and `CO`, case often has a meaning.
@@ -68,7 +59,7 @@ pub fn judge_texts(
     let feature = |kind, values| Verdict::Feature { kind, values, note: None };
     let mark = spelling.mark;
     let is_absent = |text: &&str| {
-        if declared == Declared::Listed { text.is_empty() } else { is_missing_or_none(text) }
+        if declared == Declared::Listed { text.is_empty() } else { is_no_quantity(text) }
     };
     if texts.iter().all(is_absent) {
         return Ok(match declared {
@@ -98,7 +89,7 @@ pub fn judge_texts(
     }
 
     let census = Census::take(counted, mark);
-    if census.is_column_of(census.numbers, census.amounts) {
+    if census.holds_numbers() {
         let values = ColumnKind::Number.read(&texts, spelling)?;
         let each_once =
             declared == Declared::Nothing && counted.iter().all(|&(_, count)| count == 1);
@@ -107,7 +98,7 @@ pub fn judge_texts(
             None => feature(ColumnKind::Number, values),
         });
     }
-    if census.is_column_of(Tally::default(), census.dates) {
+    if census.holds_dates() {
         return Ok(feature(ColumnKind::Date, read_dates(&texts, &census.parsed, spelling)?));
     }
     Ok(named_or_categories())
@@ -135,81 +126,6 @@ impl Look {
             _ if Date::parse(text).is_some() => Self::Date,
             _ => Self::Text,
         }
-    }
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tally {
-    cells: usize,
-    distinct: usize,
-    /// Texts that only one cell holds.
-    single: usize,
-}
-
-impl Tally {
-    fn add(&mut self, count: usize) {
-        self.cells += count;
-        self.distinct += 1;
-        self.single += usize::from(count == 1);
-    }
-}
-
-/// What the cells that are not missing look like.
-#[derive(Default)]
-struct Census {
-    all: Tally,
-    numbers: Tally,
-    /// Numbers that cannot be read as they stand: infinite, with a unit, or in another notation.
-    amounts: Tally,
-    /// Whether some amount has no unit, and so is surely no code.
-    has_unread_numbers: bool,
-    dates: Tally,
-    parsed: Vec<Option<Date>>,
-}
-
-impl Census {
-    fn take(counted: &[(&str, usize)], mark: DecimalMark) -> Self {
-        let mut census = Self { parsed: vec![None; counted.len()], ..Self::default() };
-        let mut units = HashSet::default();
-        for (&(text, count), parsed) in counted.iter().zip(&mut census.parsed) {
-            let text = text.trim();
-            if is_missing_or_none(text) {
-                continue;
-            }
-            census.all.add(count);
-            if mark.number(text).is_some() {
-                census.numbers.add(count);
-            } else if let Some(date) = Date::parse(text) {
-                *parsed = Some(date);
-                census.dates.add(count);
-            } else if let Some(unit) =
-                unit(text).or((is_infinite(text) || any_number(text).is_some()).then_some(""))
-            {
-                units.insert(unit);
-                census.amounts.add(count);
-            }
-        }
-        census.has_unread_numbers = units.contains("");
-        if units.len() > MOST_UNITS {
-            census.amounts = Tally::default();
-        }
-        census
-    }
-
-    /// Whether the column is one of quantities, so that any other text in it is a stray. `plain`
-    /// are the quantities that could also be the codes of categories.
-    fn is_column_of(&self, plain: Tally, others: Tally) -> bool {
-        let Self { all, .. } = self;
-        let (cells, distinct) = (plain.cells + others.cells, plain.distinct + others.distinct);
-        let most = 2 * cells >= all.cells || (distinct > FEW_CODES && 2 * distinct > all.distinct);
-        let is_scale = plain.cells > 0
-            && all.distinct <= FEW_CODES
-            && all.single == plain.single
-            && (all.cells - plain.cells) as f64 >= CODE_SHARE * all.cells as f64
-            && !self.has_unread_numbers;
-        let is_mixed =
-            all.distinct - distinct >= MANY_TEXTS && 10 * (all.cells - cells) >= all.cells;
-        most && !is_scale && !is_mixed
     }
 }
 

@@ -99,23 +99,35 @@ pub(crate) fn is_infinite(text: &str) -> bool {
     size == "∞" || fast_float2::parse(size).is_ok_and(f64::is_infinite)
 }
 
-/// The unit of an amount such as `12 kg`, `$1,200` or `5%`. It is empty for a number that is only
-/// written in a way that is not read, such as `(12)` or `1 200`.
-pub(crate) fn unit(text: &str) -> Option<&str> {
+/// A number that cannot be read as it stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Amount<'a> {
+    /// It has a currency or a percent sign, as in `$1,200` or `5%`.
+    Signed,
+    /// It has this short text after it, which may be a unit, as in `12 kg`, or not, as in `3 doors`.
+    Worded(&'a str),
+    /// It is infinite, or written in a way that is not read, such as `(12)` or `1 200`.
+    Unread,
+}
+
+pub(crate) fn amount(text: &str) -> Option<Amount<'_>> {
+    if is_infinite(text) || any_number(text).is_some() {
+        return Some(Amount::Unread);
+    }
     let (before, rest) = text.split_at(text.find(char::is_numeric)?);
     let before = before.trim_matches(|c: char| c.is_whitespace() || "+-−－(.".contains(c));
-    if !(before.is_empty() || before.ends_with(CURRENCY_SIGNS) || CURRENCY_CODES.contains(&before))
-    {
+    let is_currency = |text: &str| text.ends_with(CURRENCY_SIGNS) || CURRENCY_CODES.contains(&text);
+    if !(before.is_empty() || is_currency(before)) {
         return None;
     }
     let in_number = |c: char| c.is_numeric() || c.is_whitespace() || ".,'’．".contains(c);
     let after = rest.trim_start_matches(in_number);
     let digits = rest[..rest.len() - after.len()].trim_end();
-    let after = after.trim_end_matches([')', '-']);
-    (is_unit(after) && are_digits_of_a_number(digits)).then_some(if before.is_empty() {
-        after
-    } else {
-        before
+    let after = after.trim_end_matches(')');
+    (is_unit(after) && are_digits_of_a_number(digits)).then(|| match after {
+        "" if before.is_empty() => Amount::Unread,
+        _ if matches!(after, "" | "%" | "％") || is_currency(after) => Amount::Signed,
+        _ => Amount::Worded(after),
     })
 }
 

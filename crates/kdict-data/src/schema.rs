@@ -1,10 +1,10 @@
 //! The kinds of column, and how a text is read under each.
 
 use crate::categories::Categories;
-use crate::cell::{is_missing_or_none, truth};
-use crate::date::Date;
+use crate::cell::{is_no_quantity, truth};
+use crate::date::{Date, iso_text};
 use crate::fault::{CellError, Fault};
-use crate::number::{DecimalMark, any_number, is_infinite, may_be_thousands, unit};
+use crate::number::{Amount, DecimalMark, amount, any_number, is_infinite, may_be_thousands};
 use std::sync::Arc;
 
 /// What a feature's values mean in a matrix of samples. A missing cell is NaN under every kind.
@@ -76,6 +76,23 @@ impl ColumnKind {
             }
         }
     }
+
+    /// A text that [`read`](Self::read) takes for `value`. It is empty for a missing or unseen one.
+    ///
+    /// ```
+    /// assert_eq!(kdict_data::ColumnKind::Date.write(86_400.0), "1970-01-02");
+    /// ```
+    pub fn write(&self, value: f64) -> String {
+        match self {
+            _ if !value.is_finite() => String::new(),
+            Self::Number => value.to_string(),
+            Self::Date => iso_text(value),
+            Self::Category(categories) => {
+                let name = categories.names().get(value as usize).filter(|_| value >= 0.0);
+                name.cloned().unwrap_or_default()
+            }
+        }
+    }
 }
 
 impl std::fmt::Display for ColumnKind {
@@ -90,7 +107,7 @@ impl std::fmt::Display for ColumnKind {
 
 /// Zeros and ones, if every text is a boolean or missing.
 pub(crate) fn truths(texts: &[&str]) -> Option<Vec<f64>> {
-    let value = |text| truth(text).map(f64::from).or(is_missing_or_none(text).then_some(f64::NAN));
+    let value = |text| truth(text).map(f64::from).or(is_no_quantity(text).then_some(f64::NAN));
     texts.iter().map(|text| value(text)).collect()
 }
 
@@ -100,18 +117,18 @@ fn each(
 ) -> Result<Vec<f64>, CellError> {
     let value = |(index, text): (usize, &&str)| match read(index, text.trim()) {
         Ok(value) => Ok(value),
-        Err(_) if is_missing_or_none(text) => Ok(f64::NAN),
+        Err(_) if is_no_quantity(text) => Ok(f64::NAN),
         Err(fault) => Err(fault.at(index, text)),
     };
     texts.iter().enumerate().map(value).collect()
 }
 
 fn number(text: &str, mark: DecimalMark) -> Result<f64, Fault> {
-    mark.number(text).ok_or_else(|| match unit(text) {
+    mark.number(text).ok_or_else(|| match amount(text) {
         _ if is_infinite(text) => Fault::Infinite,
         _ if may_be_thousands(text) => Fault::Thousands,
         _ if any_number(text).is_some() => Fault::DecimalMark,
-        Some("") => Fault::Notation,
+        Some(Amount::Unread | Amount::Worded("-")) => Fault::Notation,
         Some(_) => Fault::Unit,
         None => Fault::NotANumber,
     })

@@ -10,6 +10,8 @@ const WIDEST_SPREAD: f64 = 4.0;
 const TELLING_REPEATS: f64 = 12.0;
 /// A row for each of these is a series of years.
 const YEARS: std::ops::RangeInclusive<f64> = 1700.0..=2200.0;
+/// A shorter unbroken run is a grid of ages or sizes, unless it starts where counting does.
+const LONGEST_GRID: f64 = 100.0;
 
 /// Why a column is left out of the features.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,7 +37,7 @@ impl std::fmt::Display for LeftOut {
 /// Whether to leave out a training column of numbers, in which NaN is missing.
 ///
 /// Row numbers are whole, all different, and so close together that measurements would have
-/// repeated. Years, and grids with another step than 1, are measurements.
+/// repeated. Years, grids with another step than 1, and short runs such as 18 to 65 are measurements.
 pub fn judge_numbers(mut values: impl ExactSizeIterator<Item = f64>) -> Option<LeftOut> {
     let rows = values.len() as f64;
     let Some(first) = values.next().filter(|first| !first.is_nan()) else {
@@ -52,7 +54,10 @@ pub fn judge_numbers(mut values: impl ExactSizeIterator<Item = f64>) -> Option<L
         step = common_divisor((value - first).abs() as u64, step);
     }
     let span = highest - lowest + 1.0;
-    let telling = span == rows || rows * rows / (2.0 * span) >= TELLING_REPEATS;
+    let telling = match span == rows {
+        true => rows >= LONGEST_GRID || lowest % 100.0 <= 1.0 || lowest >= 1000.0,
+        false => rows * rows / (2.0 * span) >= TELLING_REPEATS,
+    };
     let years = YEARS.contains(&lowest) && YEARS.contains(&highest);
     (seen.len() >= FEWEST_ROWS && step == 1 && telling && !years).then_some(LeftOut::RowNumbers)
 }

@@ -62,7 +62,9 @@ fn missing_cells_are_nan_under_every_kind() {
 #[test]
 fn none_and_na_can_be_categories() {
     assert_eq!(names(&each(5, &["None", "Brick", "NA"]), Declared::Nothing), ["Brick", "None"]);
-    assert!(feature(&each(5, &["None", "1.5"]), Declared::Nothing).1[0].is_nan());
+    for word in ["None", ".", "<null>"] {
+        assert!(feature(&each(5, &[word, "1.5"]), Declared::Nothing).1[0].is_nan());
+    }
     assert_eq!(names(&each(5, &["NA", "EU", "AS", ""]), Declared::Nothing), ["AS", "EU", "NA"]);
     assert_eq!(names(&each(5, &["null", "?", ""]), Declared::Listed), ["?", "null"]);
     assert_eq!(later(&["EU", "NA"], "NA"), 1.0);
@@ -125,6 +127,18 @@ fn codes_with_digits_are_categories() {
         each(50, &["1.2.3", "1.2.10", "10.0.0.1"]),
         each(50, &["May", "June"]),
         each(50, &["Q1", "Q2", "W12"]),
+        each(50, &["1. Never Married", "2. Married", "3. Widowed"]),
+        each(1, &["1. White", "2. Black", "3. Asian"]),
+        each(3, &["0_none", "1_mild", "2:Med"]),
+        each(50, &["3 doors", "5 doors"]),
+        each(50, &["24h", "48h", "control"]),
+        each(50, &["A11", "A12", "<=30", ">30"]),
+        each(50, &["50-", "55-", "60+"]),
+        each(50, &["$25000 or more", "$20000 - 24999"]),
+        each(4, &["2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A"]),
+        [each(500, &["1", "2", "3"]), each(1, &[">3"])].concat(),
+        [each(500, &["1", "2", "3"]), each(3, &["4+"])].concat(),
+        (0..60).map(|i| (format!("{}{}", i / 2, ["A", "B"][i % 2]), 3)).collect(),
         tickets.collect(),
         seats.collect(),
     ] {
@@ -149,12 +163,19 @@ fn amounts_are_neither_categories_nor_ids() {
         "1 00#",
         "1,20,00#",
     ] {
-        for (distinct, count) in [(3, 20), (10, 1)] {
+        // A few values with a word after them are the steps of a scale.
+        let is_sure = form.contains(['%', '$', '€', 'E', '(', ',']) || form == "1 00#";
+        for (distinct, count) in [(10, 1), (3, 1)].into_iter().chain(is_sure.then_some((3, 20))) {
             let column =
                 (0..distinct).map(|i| (form.replace('#', &i.to_string()), count)).collect();
             assert!(matches!(fault(&column).1, Fault::Unit | Fault::Notation), "{form}");
         }
     }
+    assert_eq!(fault(&(0..30).map(|i| (format!("{i} kg"), 20)).collect()).1, Fault::Unit);
+    assert_eq!(
+        fault(&[series(50, |i| format!("0.{i}1")), each(9, &["<0.01"])].concat()).0,
+        "<0.01"
+    );
 }
 
 #[test]
@@ -191,6 +212,9 @@ fn dates_in_any_spelling_are_the_same_seconds() {
             afternoon,
         ),
         (&["1970-01", "Jan 1970", "1970-01-01 12:00 am"], 0.0),
+        (&["1970Q2", "1970 Q2", "Q2-1970", "1970-04"], 90.0 * 86_400.0),
+        (&["2024-W05", "2024 W5", "2024-01-29"], day - 2.0 * 86_400.0),
+        (&["1970-W01"], -3.0 * 86_400.0),
         (&["1900-03-01"], -2_203_891_200.0),
         (&["2000-02-29T00:00:00.25"], 951_782_400.25),
         (&["14:30"], 52_200.0),
@@ -203,6 +227,21 @@ fn dates_in_any_spelling_are_the_same_seconds() {
             );
         }
     }
+}
+
+#[test]
+fn values_are_written_as_they_are_read() {
+    let read =
+        |kind: &ColumnKind, text: &str| kind.read(&[text], &mut Spelling::default()).unwrap();
+    for step in -400..400 {
+        let seconds = f64::from(step) * 123_456_789.0;
+        assert_eq!(read(&ColumnKind::Date, &ColumnKind::Date.write(seconds)), [seconds]);
+    }
+    for text in ["2024-02-29", "1969-12-31T23:59:59", "2000-01-01"] {
+        assert_eq!(ColumnKind::Date.write(read(&ColumnKind::Date, text)[0]), text);
+    }
+    let trees = ColumnKind::Category(Categories::new(["ash", "oak"]).unwrap());
+    assert_eq!([1.0, UNSEEN, f64::NAN].map(|value| trees.write(value)), ["oak", "", ""]);
 }
 
 #[test]
@@ -221,8 +260,6 @@ fn a_date_in_doubt_is_an_error() {
         "3 März 2024",
         "2023-02-29",
         "2024-01-31 10:00 EST",
-        "2024Q1",
-        "2024-W05",
         "Wed Jan 31 10:00:00 2024",
     ] {
         assert_eq!(fault(&each(9, &[text])).1, Fault::UnclearDate, "{text}");
@@ -295,6 +332,9 @@ fn ids_are_left_out_and_measurements_are_not() {
         |i| f64::from(i) - 50.0,
     ];
     assert_eq!(measurements.map(numbers), [None; 7]);
+    let run = |first: u32| judge_numbers((first..first + 40).map(f64::from));
+    assert_eq!([1, 101, 5230].map(run), [Some(LeftOut::RowNumbers); 3]);
+    assert_eq!(run(18), None);
     assert_eq!(numbers(|_| f64::NAN), Some(LeftOut::Empty));
 
     let verdicts = [Some(LeftOut::Empty), Some(LeftOut::Names), Some(LeftOut::RowNumbers), None];

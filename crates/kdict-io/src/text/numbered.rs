@@ -7,6 +7,8 @@ use kdict_data::{Look, any_number, is_digits};
 const STEADY_NAMES: usize = 12;
 /// With fewer rows below, nothing can be said of how the first differs from them.
 pub(super) const FEWEST_BELOW: usize = 4;
+/// So many evenly spaced years are no chance.
+const STEADY_YEARS: usize = 4;
 const YEARS: std::ops::Range<f64> = 1900.0..2100.0;
 
 /// What a first row is.
@@ -28,10 +30,15 @@ pub(super) fn judge(row: &Row, below: &[Row], body: &Body, named: bool) -> First
         (true, false) => FirstRow::InDoubt,
         (false, _) => FirstRow::Sample,
     };
-    by_name.max(as_count(row, &values, below, body)).max(as_axis(row, &values, below))
+    let guesses = [
+        as_count(row, &values, below, body),
+        as_years(&values, below),
+        as_axis(row, &values, below),
+    ];
+    guesses.into_iter().fold(by_name, FirstRow::max)
 }
 
-/// Columns that are numbered from 0, as pandas does, or from 1, or by years.
+/// Columns that are numbered from 0, as pandas does, or from 1.
 fn as_count(row: &Row, values: &[f64], below: &[Row], body: &Body) -> FirstRow {
     let counts = |values: &[f64]| values.array_windows().all(|[a, b]| a + 1.0 == *b);
     let is_whole = row.cells.iter().filter(|cell| is_digits(cell)).count() == values.len();
@@ -58,9 +65,22 @@ fn as_count(row: &Row, values: &[f64], below: &[Row], body: &Body) -> FirstRow {
         0.0 if above_fractions || above_text || above_index => FirstRow::Header,
         0.0 if enough || values.len() > 3 => FirstRow::InDoubt,
         1.0 if above_fractions && values.len() > 2 => FirstRow::InDoubt,
-        first if YEARS.contains(&first) && values.len() > 1 && !counts(&numbers(&below[0])) => {
-            FirstRow::InDoubt
+        _ => FirstRow::Sample,
+    }
+}
+
+/// A column for each year, or for every few, above rows that are not years too.
+fn as_years(values: &[f64], below: &[Row]) -> FirstRow {
+    let is_year = |value: &f64| YEARS.contains(value) && value.fract() == 0.0;
+    let steps: Vec<_> = values.array_windows().map(|[a, b]| b - a).collect();
+    let is_even = steps.iter().all(|step| *step == steps[0] && (1.0..=10.0).contains(&step.abs()));
+    let is_like = |row: &Row| numbers(row).into_iter().filter(is_year).count() == values.len();
+    match values.len() {
+        _ if !values.iter().all(is_year) || !is_even || below.iter().any(is_like) => {
+            FirstRow::Sample
         }
+        STEADY_YEARS.. => FirstRow::Header,
+        2.. => FirstRow::InDoubt,
         _ => FirstRow::Sample,
     }
 }
