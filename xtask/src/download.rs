@@ -34,6 +34,10 @@ impl Downloader {
 
     /// Writes what is at `address` to `file`.
     pub fn download(&mut self, address: &str, file: &mut impl Write) -> Result<()> {
+        // Such a setting would otherwise be passed over, and the download would go direct.
+        if let Some(variable) = proxy_variable().filter(|_| self.agent.config().proxy().is_none()) {
+            bail!("{variable} is not the address of an HTTP or SOCKS proxy");
+        }
         let server = server_of(address);
         if let Some(cause) = self.unreachable.get(&server) {
             bail!("{cause}");
@@ -47,6 +51,13 @@ impl Downloader {
         io::copy(&mut response.body_mut().with_config().limit(MAX_BYTES).reader(), file)?;
         Ok(())
     }
+}
+
+/// The first environment variable that asks for a proxy.
+fn proxy_variable() -> Option<String> {
+    let names = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY"].into_iter();
+    let mut names = names.flat_map(|name| [name.to_owned(), name.to_lowercase()]);
+    names.find(|name| std::env::var_os(name).is_some_and(|value| !value.is_empty()))
 }
 
 /// The host and port in an address.

@@ -50,15 +50,27 @@ fn a_damaged_cache_is_replaced() {
 
 #[test]
 fn honours_the_proxy_settings() {
+    for (variable, scheme) in [("HTTP_PROXY", "http"), ("ALL_PROXY", "socks5")] {
+        let (origin, proxy) = (Server::start(), Server::start());
+        let through = |no_proxy| {
+            let scratch = Scratch::new(&origin.sources(&["good"]));
+            let address = format!("{scheme}://{}", proxy.address);
+            expect(0, scratch.xtask("fetch").env(variable, address).env("NO_PROXY", no_proxy));
+            (origin.requests().len(), proxy.requests().len())
+        };
+        assert_eq!(through(""), (0, 1));
+        assert_eq!(through("127.0.0.1"), (1, 1));
+    }
+}
+
+#[test]
+fn a_proxy_that_cannot_be_used_is_not_bypassed() {
     let (origin, proxy) = (Server::start(), Server::start());
-    let through = |no_proxy| {
-        let scratch = Scratch::new(&origin.sources(&["good"]));
-        let address = format!("http://{}", proxy.address);
-        expect(0, scratch.xtask("fetch").env("HTTP_PROXY", address).env("NO_PROXY", no_proxy));
-        (origin.requests().len(), proxy.requests().len())
-    };
-    assert_eq!(through(""), (0, 1));
-    assert_eq!(through("127.0.0.1"), (1, 1));
+    let scratch = Scratch::new(&origin.sources(&["good"]));
+    let address = format!("socks6://{}", proxy.address);
+    let message = expect(1, scratch.xtask("fetch").env("ALL_PROXY", address));
+    assert!(message.contains("ALL_PROXY"), "{message}");
+    assert!(origin.requests().is_empty());
 }
 
 #[test]

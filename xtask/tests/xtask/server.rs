@@ -1,7 +1,8 @@
-//! A loopback server whose first path segment says how it misbehaves. It is its own proxy.
+//! A loopback server whose first path segment says how it misbehaves. It is its own proxy,
+//! by HTTP or SOCKS 5.
 
 use crate::CONTENT;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::net::{SocketAddr, TcpListener, TcpStream};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -37,6 +38,15 @@ impl Server {
 
 fn answer(mut stream: &TcpStream, requests: &Mutex<Vec<String>>) -> io::Result<()> {
     let mut reader = BufReader::new(stream);
+    if reader.fill_buf()?.first() == Some(&5) {
+        // The client offers its ways to log in, and then asks for an IPv4 address and a port.
+        let mut greeting = [0; 2];
+        reader.read_exact(&mut greeting)?;
+        reader.read_exact(&mut vec![0; greeting[1].into()])?;
+        stream.write_all(&[5, 0])?;
+        reader.read_exact(&mut [0; 10])?;
+        stream.write_all(&[5, 0, 0, 1, 127, 0, 0, 1, 0, 0])?;
+    }
     let behaviour = loop {
         let head: Vec<_> =
             (&mut reader).lines().map_while(Result::ok).take_while(|l| !l.is_empty()).collect();
