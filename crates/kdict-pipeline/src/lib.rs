@@ -26,6 +26,7 @@ mod folds;
 mod kernel;
 mod lookup;
 mod memory;
+mod metrics;
 mod pipeline;
 mod predictor;
 mod spec;
@@ -36,12 +37,13 @@ pub use auto::{
 pub use chain::{Chain, Stage};
 pub use encode::Encoder;
 pub use file::{FORMAT_VERSION, FileError};
-pub use folds::{CrossValidation, Fold, FoldScores};
+pub use folds::{CrossValidated, CrossValidation, Fold, FoldScores};
 pub use kdict::{Data, Targets};
 pub use kdict_data::{ColumnKind, Schema};
 pub use kdict_image::{ImageFeatures, ImageShape, PixelOrder};
 pub use kernel::{AnyKernel, rounded};
 pub use memory::memory_budget;
+pub use metrics::{Answers, CalibrationBin, ClassScores, Evaluation, ValueScores};
 pub use pipeline::{
     AnyPipeline, Atoms, Kind, Metadata, Method, Model, Pipeline, Precision, Settings,
 };

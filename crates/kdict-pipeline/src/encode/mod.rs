@@ -193,6 +193,12 @@ pub(crate) fn check_cells<T: Real>(samples: View<T>) -> Result<()> {
 }
 
 impl Encoder {
+    /// Whether it changes the units of any column of numbers.
+    pub fn scales(&self) -> bool {
+        let scales = |it: &Coding| matches!(it, Coding::Number { curves, .. } if curves[..] != [Curve::SAME]);
+        self.columns.iter().any(scales)
+    }
+
     pub(crate) fn from_parts(columns: Vec<Coding>) -> Result<Self> {
         match columns.iter().position(|coding| !coding.is_sound()) {
             Some(column) => Err(Error::setting("the coding of column", column, "consistent")),

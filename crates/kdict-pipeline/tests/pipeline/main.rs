@@ -2,7 +2,6 @@
 
 mod auto;
 mod file;
-mod folds;
 mod kinds;
 mod pipeline;
 mod spec;
