@@ -1,13 +1,32 @@
-//! Things in training data that are allowed, but more often a slip than meant.
+//! Things in training data and in fits that are allowed, but that a user may not expect.
 
 use std::collections::HashMap;
 
-use kdict_io::Dataset;
+use kdict_io::{ColumnKind, Dataset};
+use kdict_pipeline::{Pipeline, Precision};
 use unicode_normalization::UnicodeNormalization;
+
+use crate::terminal::some_of;
 
 pub fn doubts(data: &Dataset) -> impl Iterator<Item = String> {
     let classes = data.labels.as_ref().and_then(|labels| look_alikes(labels.names()));
     id_column(data).into_iter().chain(classes)
+}
+
+/// Says where the model has fewer atoms than were `asked` for.
+pub fn fewer_atoms<T: Precision>(pipeline: &Pipeline<T>, asked: Option<usize>) -> Option<String> {
+    const WHY: &str = "there are too few different samples for more";
+    let (model, asked) = (pipeline.model(), asked?);
+    let Some(classes) = model.scorer().and_then(|scorer| scorer.class_atoms()) else {
+        let (learned, asked) =
+            (model.outputs(), asked.saturating_mul(pipeline.classes().len().max(1)));
+        return (learned < asked).then(|| format!("learned {learned} of the {asked} atoms; {WHY}"));
+    };
+    let short = classes.iter().zip(pipeline.classes()).filter(|(atoms, _)| atoms.len() < asked);
+    let each: Vec<_> =
+        short.map(|(atoms, name)| format!("{} for \"{name}\"", atoms.len())).collect();
+    (!each.is_empty())
+        .then(|| format!("learned fewer than {asked} atoms: {}; {WHY}", some_of(&each)))
 }
 
 /// A feature that is named like an id and holds a different whole number in each row.
@@ -15,7 +34,7 @@ fn id_column(data: &Dataset) -> Option<String> {
     let is_id = |&(feature, name): &(usize, &str)| {
         let word = name.rsplit([' ', '_', '-', '.']).next().unwrap_or(name).to_lowercase();
         let named = ["id", "index", "idx"].contains(&word.as_str()) || name.ends_with("Id");
-        named && {
+        named && data.layout.schema.kinds()[feature] == ColumnKind::Number && {
             let mut values: Vec<f64> = data.samples.row(feature).iter().copied().collect();
             values.sort_by(f64::total_cmp);
             values.iter().all(|value| value.fract() == 0.0) && values.is_sorted_by(|a, b| a < b)

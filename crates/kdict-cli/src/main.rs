@@ -1,11 +1,12 @@
 //! The `kdict` command. `docs/command-line.md` is its manual.
 
 mod commands;
-mod confusion;
 mod doubts;
+mod evaluation;
 mod flags;
 mod model;
 mod output;
+mod reading;
 mod samples;
 mod summary;
 mod terminal;
@@ -27,22 +28,24 @@ struct Cli {
 const EXAMPLES: &str = "\
 Examples:
   kdict fit train.csv -o model.kdict      a classifier that chooses its own settings
+  kdict fit train.csv --regress -o m      the same for labels that are numbers to predict
   kdict eval model.kdict test.csv         its accuracy on labelled samples
   kdict predict model.kdict new.csv       its labels for new samples
   kdict pca data.csv --plot scores.svg    kernel PCA, as a table and a picture
+  kdict info data.csv                     how a file is read, column by column
 
-Data is a CSV, TSV or whitespace table, LIBSVM, .npy, .npz, MAT or IDX, or a folder of images
-with a subfolder for each class. `kdict COMMAND --help` has more examples.";
+Data is a CSV, TSV or whitespace table, a workbook, ARFF, LIBSVM, .npy, .npz, MAT or IDX, or a
+folder of images with a subfolder for each class. `kdict COMMAND --help` has more examples.";
 
 #[derive(Subcommand)]
 enum Command {
-    /// Fit a classifier to labelled samples
+    /// Fit a classifier or regressor to labelled samples
     Fit(fit::Fit),
-    /// Label new samples
+    /// Predict the labels or values of new samples
     Predict(predict::Predict),
-    /// Measure a classifier on labelled samples
+    /// Measure a model on labelled samples
     Eval(eval::Eval),
-    /// Cross-validate a classifier, with its settings chosen anew in each fold
+    /// Cross-validate a model, with its settings chosen anew in each fold
     Cv(cv::Cv),
     /// Learn a dictionary without labels, by K-SVD
     Learn(learn::Learn),
@@ -52,7 +55,7 @@ enum Command {
     Transform(transform::Transform),
     /// Draw a model's atoms, or write them as numbers
     Atoms(atoms::Atoms),
-    /// Describe a model
+    /// Describe a model, or how a data file is read
     Info(info::Info),
 }
 
@@ -71,10 +74,15 @@ fn main() -> ExitCode {
     match outcome {
         Err(error) if !is_closed_pipe(&error) => {
             terminal::complain("error", format_args!("{error:#}"));
-            ExitCode::from(if error.is::<flags::Misuse>() { 2 } else { 1 })
+            ExitCode::from(if is_misuse(&error) { 2 } else { 1 })
         }
         _ => ExitCode::SUCCESS,
     }
+}
+
+fn is_misuse(error: &anyhow::Error) -> bool {
+    error.is::<flags::Misuse>()
+        || error.downcast_ref::<kdict_io::Error>().is_some_and(kdict_io::Error::is_idle_option)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

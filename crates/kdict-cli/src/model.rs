@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use kdict_io::Layout;
-use kdict_pipeline::{AnyPipeline, FileError, Pipeline, Precision};
+use kdict_io::{Dataset, Layout};
+use kdict_pipeline::{AnyPipeline, FileError, Kind, Pipeline, Precision};
 use serde_json::json;
 
 use crate::flags::FittingFlags;
+use crate::reading::Reading;
 
 /// Evaluates `$body` with `$model` bound to the pipeline in the file at `$path`.
 macro_rules! with_model {
@@ -32,21 +33,22 @@ pub fn load(path: &Path) -> Result<AnyPipeline> {
     })
 }
 
-/// Records how the training file was read, and writes the model.
+/// Records how the training `file` was read, and writes the model.
 pub fn save<T: Precision>(
     model: &mut Pipeline<T>,
-    layout: &Layout,
+    file: &Dataset,
     fitting: &FittingFlags,
     path: Option<&Path>,
 ) -> Result<()> {
-    let metadata = &mut model.metadata;
+    let (metadata, layout) = (&mut model.metadata, &file.layout);
     let names = layout.feature_names();
     metadata.feature_names = names.map(|names| names.into_iter().map(str::to_owned).collect());
     (metadata.image, metadata.order) = (layout.image, layout.order);
-    metadata.extra.insert("layout".into(), json!(layout));
-    metadata
-        .extra
-        .insert("command".into(), json!({"seed": fitting.seed, "route": fitting.route()}));
+    metadata.extra.extend([
+        ("layout".into(), json!(layout)),
+        ("read".into(), json!(Reading::of(file))),
+        ("command".into(), json!({"seed": fitting.seed, "route": fitting.route()})),
+    ]);
     path.map_or(Ok(()), |path| {
         model.save(path).with_context(|| format!("{}: cannot write", path.display()))
     })
@@ -55,21 +57,29 @@ pub fn save<T: Precision>(
 /// How to read files for `model`, which may have been fitted in Python or Rust.
 pub fn layout_of<T: Precision>(model: &Pipeline<T>) -> Result<Layout> {
     const DAMAGED: &str = "the model's record of its columns is damaged";
-    if let Some(stored) = model.metadata.extra.get("layout") {
-        let layout: Layout = serde_json::from_value(stored.clone()).context(DAMAGED)?;
-        ensure!(layout.features == model.features(), DAMAGED);
-        return Ok(layout);
-    }
-    let names = model.metadata.feature_names.clone();
-    let mut layout = names.map_or_else(|| Layout::plain(model.features()), Layout::named);
-    (layout.image, layout.order) = (model.metadata.image, model.metadata.order);
+    let mut layout = match model.metadata.extra.get("layout") {
+        Some(stored) => serde_json::from_value(stored.clone()).context(DAMAGED)?,
+        None => {
+            let names = model.metadata.feature_names.clone();
+            let mut layout = names.map_or_else(|| Layout::plain(model.features()), Layout::named);
+            (layout.image, layout.order) = (model.metadata.image, model.metadata.order);
+            layout
+        }
+    };
+    ensure!(layout.features == model.features(), DAMAGED);
+    layout.schema = model.schema().cloned().unwrap_or_default();
     Ok(layout)
 }
 
-pub fn require_classifier<T: Precision>(model: &Pipeline<T>, path: &Path) -> Result<()> {
+/// Whether it is a classifier or a regressor.
+pub fn predicts(kind: Kind) -> bool {
+    kind.is_classifier() || kind == Kind::Regressor
+}
+
+pub fn require_predictor<T: Precision>(model: &Pipeline<T>, path: &Path) -> Result<()> {
     ensure!(
-        model.kind().is_classifier(),
-        "{}: this is a {}, which has no classes; use `kdict transform`, or `kdict fit` for a classifier",
+        predicts(model.kind()),
+        "{}: this is a {}, which predicts nothing; use `kdict transform`, or `kdict fit` for a classifier or regressor",
         path.display(),
         model.kind()
     );

@@ -1,14 +1,18 @@
 //! Where results go: CSV on standard output or in a file, or `.npy`.
 
+use std::borrow::Cow;
 use std::io::{self, IsTerminal, StdoutLock, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::Args;
-use kdict_io::{AtomicFile, CsvWriter, Input, NpyLabelWriter, NpyWriter, ensure_distinct};
+use kdict_io::{
+    AtomicFile, ColumnKind, CsvWriter, Input, KeptColumn, NpyLabelWriter, NpyWriter, ReadOptions,
+    ensure_distinct, printable,
+};
 use kernel_core::{Columns, DMatrix};
 
-use crate::flags::{Misuse, RunFlags};
+use crate::flags::{Misuse, RunFlags, no_effect};
 use crate::samples::Number;
 use crate::terminal::Progress;
 
@@ -38,18 +42,27 @@ pub fn check_output(path: &Path, formats: &[&str], inputs: &[Input]) -> Result<(
 }
 
 #[derive(Args)]
-pub struct OutputFlag {
+pub struct OutputFlags {
     /// Write to this .csv or .npy file [default: CSV on standard output]
     #[arg(short, long, value_name = "FILE", help_heading = None)]
     output: Option<PathBuf>,
+    /// Copy these columns of the data, such as an id, to the start of each row
+    #[arg(long, value_name = "COLUMN,...", value_delimiter = ',', help_heading = None)]
+    keep: Vec<String>,
 }
 
-impl OutputFlag {
+impl OutputFlags {
+    pub fn add_to(&self, options: ReadOptions) -> ReadOptions {
+        ReadOptions { keep: self.keep.clone(), ..options }
+    }
+
     pub fn path(&self) -> Option<&Path> {
         self.output.as_deref().filter(|&path| path != Path::new("-"))
     }
 
     pub fn check(&self, inputs: &[Input]) -> Result<()> {
+        let is_npy = self.path().is_some_and(|path| has_extension(path, "npy"));
+        no_effect("--keep", is_npy && !self.keep.is_empty(), "on a .npy file; write a .csv")?;
         match self.path() {
             Some(path) => check_output(path, &["csv", "npy"], inputs),
             // With `>>`, a streamed input would grow for ever.
@@ -66,7 +79,7 @@ impl OutputFlag {
 
 /// A batch of results. CSV holds every part. `.npy` holds the numbers, or without any the labels.
 pub struct Rows<'a, T: Number> {
-    pub files: Option<&'a [String]>,
+    pub kept: &'a [KeptColumn],
     /// Indices into the class names.
     pub labels: Option<&'a [usize]>,
     /// A column for each row of the output.
@@ -79,6 +92,10 @@ pub struct Table<'a, T> {
     classes: &'a [String],
     /// The headings of the numbers.
     headings: Vec<String>,
+    /// What the numbers stand for, if CSV is to have them as text.
+    kinds: &'a [ColumnKind],
+    /// Whether the rows go to a terminal, which would obey control codes.
+    on_screen: bool,
     writer: Option<Writer<T>>,
 }
 
@@ -91,14 +108,20 @@ enum Writer<T> {
 
 impl<'a, T: Number> Table<'a, T> {
     pub fn new(path: Option<&'a Path>, classes: &'a [String], headings: Vec<String>) -> Self {
-        Self { path, classes, headings, writer: None }
+        let on_screen = path.is_none() && io::stdout().is_terminal();
+        Self { path, classes, headings, kinds: &[], on_screen, writer: None }
+    }
+
+    /// Says that the numbers are cells of these kinds.
+    pub fn of_kinds(self, kinds: &'a [ColumnKind]) -> Self {
+        Self { kinds, ..self }
     }
 
     pub fn write(&mut self, rows: &Rows<T>) -> Result<()> {
         let mut writer = self.writer.take().map_or_else(|| self.start(rows), Ok)?;
         let written = match &mut writer {
-            Writer::Stdout(csv) => write_csv(csv, rows, self.classes),
-            Writer::Csv(csv) => write_csv(csv, rows, self.classes),
+            Writer::Stdout(csv) => self.write_csv(csv, rows),
+            Writer::Csv(csv) => self.write_csv(csv, rows),
             Writer::Numbers(npy) => npy.write_rows(rows.numbers.as_slice()),
             Writer::Labels(npy) => npy.write_ids(rows.labels.unwrap_or_default()),
         };
@@ -119,8 +142,7 @@ impl<'a, T: Number> Table<'a, T> {
     }
 
     fn start(&self, rows: &Rows<T>) -> Result<Writer<T>> {
-        let texts = [rows.files.map(|_| "file"), rows.labels.map(|_| "label")];
-        let header = texts.into_iter().flatten().chain(self.headings.iter().map(String::as_str));
+        let header = self.header(rows);
         let is_npy = self.path.is_some_and(|path| has_extension(path, "npy"));
         let writer =
             match self.path.map(AtomicFile::create).transpose().with_context(|| self.failure())? {
@@ -134,22 +156,41 @@ impl<'a, T: Number> Table<'a, T> {
         writer.with_context(|| self.failure())
     }
 
+    /// A kept column makes way for a result of the same name.
+    fn header(&self, rows: &Rows<T>) -> Vec<String> {
+        let label = rows.labels.map(|_| "label");
+        let results = label.into_iter().chain(self.headings.iter().map(String::as_str));
+        let kept = rows.kept.iter().map(|KeptColumn { heading, .. }| {
+            let is_taken = results.clone().any(|result| result == heading);
+            if is_taken { format!("input_{heading}") } else { heading.clone() }
+        });
+        let all = kept.chain(results.clone().map(str::to_owned));
+        all.map(|heading| self.shown(&heading).into_owned()).collect()
+    }
+
+    fn shown<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        if self.on_screen { printable(text) } else { text.into() }
+    }
+
+    fn write_csv(&self, csv: &mut CsvWriter<impl Write>, rows: &Rows<T>) -> io::Result<()> {
+        let mut texts = Vec::new();
+        for row in 0..rows.numbers.ncols() {
+            let (cells, numbers) = rows.numbers.col(row).split_at(self.kinds.len());
+            texts.clear();
+            texts.extend(rows.kept.iter().map(|column| self.shown(&column.cells[row])));
+            texts.extend(rows.labels.map(|labels| self.shown(&self.classes[labels[row]])));
+            texts.extend(self.kinds.iter().zip(cells).map(|(kind, cell)| match kind {
+                // In its own precision, a number has fewer digits.
+                ColumnKind::Number if !cell.wide().is_nan() => cell.to_string().into(),
+                _ => kind.write(cell.wide()).into(),
+            }));
+            let texts: Vec<&str> = texts.iter().map(AsRef::as_ref).collect();
+            csv.write_row(&texts, numbers.iter().copied())?;
+        }
+        Ok(())
+    }
+
     fn failure(&self) -> String {
         format!("cannot write {}", self.path.unwrap_or(Path::new("the result")).display())
     }
-}
-
-fn write_csv<T: Number>(
-    csv: &mut CsvWriter<impl Write>,
-    rows: &Rows<T>,
-    classes: &[String],
-) -> io::Result<()> {
-    let mut texts = Vec::new();
-    for row in 0..rows.numbers.ncols() {
-        texts.clear();
-        texts.extend(rows.files.map(|files| files[row].as_str()));
-        texts.extend(rows.labels.map(|labels| classes[labels[row]].as_str()));
-        csv.write_row(&texts, rows.numbers.col(row).iter().copied())?;
-    }
-    Ok(())
 }

@@ -3,13 +3,13 @@
 use std::any::Any;
 
 use anyhow::{Result, anyhow};
-use kdict_io::{Dataset, Input, Layout, ReadOptions, Reader};
-use kdict_pipeline::{Pipeline, Precision};
+use kdict_io::{Dataset, Input, KeptColumn, ReadOptions, Reader};
+use kdict_pipeline::{Data, Pipeline, Precision, Targets};
 use kernel_core::kernel::TILE;
-use kernel_core::{DMatrix, Error};
+use kernel_core::{DMatrix, Error, Remedy};
 
 use crate::doubts::doubts;
-use crate::flags::{DataFlags, RunFlags};
+use crate::flags::RunFlags;
 use crate::model::layout_of;
 use crate::terminal::Progress;
 
@@ -19,34 +19,51 @@ pub trait Number: Precision + kdict_io::Real {}
 impl Number for f32 {}
 impl Number for f64 {}
 
-pub fn read_all(data: &DataFlags, options: &ReadOptions, run: &RunFlags) -> Result<Dataset> {
-    let progress = run.progress("reading");
-    let data = kdict_io::read(data.input(), options)?;
-    drop(progress);
-    doubts(&data).for_each(|doubt| run.note(doubt));
-    Ok(data)
-}
-
 /// Samples in a model's precision, with where they came from.
 pub struct Samples<T: Number> {
     pub values: DMatrix<T>,
-    pub layout: Layout,
-    /// For image files, each sample's path.
-    pub files: Option<Vec<String>>,
-    pub labels: Option<kdict_io::Labels>,
+    /// All else that was read. Its own samples have moved to `values`.
+    pub file: Dataset,
     source: String,
-    /// The number of samples in earlier batches.
-    offset: usize,
 }
 
 impl<T: Number> Samples<T> {
-    pub fn new(data: Dataset, source: &Input) -> Self {
-        let Dataset { mut samples, labels, layout, files, .. } = data;
+    /// Reads a whole training file, and tells the user what they may not expect.
+    pub fn read(input: Input, options: &ReadOptions, run: &RunFlags) -> Result<Self> {
+        let progress = run.progress("reading");
+        let file = kdict_io::read(input.clone(), options)?;
+        drop(progress);
+        file.report.notes().into_iter().chain(doubts(&file)).for_each(|note| run.note(note));
+        Ok(Self::new(file, &input))
+    }
+
+    fn new(mut file: Dataset, source: &Input) -> Self {
+        let mut samples = std::mem::take(&mut file.samples);
         let values = match (&mut samples as &mut dyn Any).downcast_mut::<DMatrix<T>>() {
             Some(same) => std::mem::take(same),
             None => samples.map(T::of),
         };
-        Self { values, layout, files, labels, source: source.to_string(), offset: 0 }
+        Self { values, file, source: source.to_string() }
+    }
+
+    /// The class names, if there are labels.
+    pub fn classes(&self) -> &[String] {
+        self.file.labels.as_ref().map_or(&[], |labels| labels.names())
+    }
+
+    /// The samples with their targets and weights.
+    pub fn data(&self) -> Data<'_, T> {
+        let labels = self.file.labels.as_ref().map(|labels| Targets::Classes(labels.ids()));
+        let targets = labels.or(self.file.targets.as_deref().map(Targets::Values));
+        let data = Data::new(&self.values, targets.unwrap_or(Targets::None));
+        Data { weights: self.file.weights.as_deref(), ..data }
+    }
+
+    /// The columns that go before the results: the images' paths, or those of `--keep`.
+    pub fn take_kept(&mut self) -> Vec<KeptColumn> {
+        let files = self.file.files.take();
+        let files = files.map(|cells| KeptColumn { heading: "file".into(), cells });
+        files.into_iter().chain(self.file.kept.drain(..)).collect()
     }
 
     /// A model's error about these samples, in the terms of the file and the flags.
@@ -55,9 +72,7 @@ impl<T: Number> Samples<T> {
         let first = |suspect: &dyn Fn(f64) -> bool| {
             let at = self.values.iter().position(|value| suspect(value.wide()))?;
             let (sample, feature) = (at / self.values.nrows(), at % self.values.nrows());
-            let name = self.layout.feature_names().map(|names| format!("\"{}\"", names[feature]));
-            let name = name.unwrap_or_else(|| (feature + 1).to_string());
-            Some(format!("{source}, sample {}, feature {name}", self.offset + sample + 1))
+            Some(format!("{source}, {}", self.file.locate(sample, feature)))
         };
         let too_large = |limit: f64| {
             let place = first(&|value| value.abs() > limit)?;
@@ -65,6 +80,15 @@ impl<T: Number> Samples<T> {
                 "{place}: the value is too large to work with in {}; rescale the data",
                 T::NAME
             ))
+        };
+        let missing = || {
+            let why = match self.file.layout.image {
+                Some(_) => "a model of images needs every pixel",
+                None => {
+                    "this model was not fitted to take missing cells; fill it in, or fit the model again"
+                }
+            };
+            Some(anyhow!("{}: the cell is missing, and {why}", first(&f64::is_nan)?))
         };
         let explained = match error {
             Error::Negative { kernel, .. } => Some(match first(&|value| value < 0.0) {
@@ -74,12 +98,26 @@ impl<T: Number> Samples<T> {
                 ),
             }),
             Error::TooLarge { limit, .. } => too_large(limit),
-            Error::NotFinite { .. } => too_large(f64::MAX),
-            Error::Memory { .. } => Some(anyhow!("{error} (see --landmarks and --memory)")),
+            Error::NotFinite { .. } => too_large(f64::MAX).or_else(missing),
+            Error::Memory { needed, remedy, .. } => {
+                let advice = memory_advice(needed, remedy);
+                Some(anyhow!(error.to_string().replace(&remedy.to_string(), &advice)))
+            }
             _ => None,
         };
         explained.unwrap_or_else(|| anyhow!("{source}: {error}"))
     }
+}
+
+fn memory_advice(needed: u64, remedy: Remedy) -> String {
+    let other = match remedy {
+        Remedy::Landmarks => ", or leave out --exact",
+        Remedy::FewerLandmarks => ", or lower --landmarks",
+        Remedy::FewerAtoms => ", or lower --atoms",
+        Remedy::CoarserLevel => ", or raise --levels, or add --landmarks N",
+        Remedy::LargerBudget | Remedy::Batches => "",
+    };
+    format!("raise the budget with --memory {}MiB{other}", needed.div_ceil(1 << 20))
 }
 
 /// A file's samples in batches, with the columns that a model was fitted to.
@@ -111,9 +149,15 @@ impl Batches {
 
     pub fn next<T: Number>(&mut self) -> Result<Option<Samples<T>>> {
         let Some(batch) = self.reader.next_batch(self.size)? else { return Ok(None) };
-        let batch = Samples { offset: self.done, ..Samples::new(batch, &self.input) };
+        let batch = Samples::new(batch, &self.input);
         self.progress.message(format!("{} samples done", self.done));
         self.done += batch.values.ncols();
         Ok(Some(batch))
+    }
+
+    /// Tells the user what they may not expect of the file, such as unseen categories.
+    pub fn finish(self, run: &RunFlags) {
+        drop(self.progress);
+        self.reader.report().notes().into_iter().for_each(|note| run.note(note));
     }
 }

@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use kdict_io::printable;
 use kernel_core::Observer;
+use serde_json::Value;
 
 /// Writes a result. Unlike `println!`, it does not panic on a closed pipe.
 pub fn show(text: impl Display) -> Result<()> {
@@ -16,9 +17,18 @@ pub fn show(text: impl Display) -> Result<()> {
     writeln!(stdout, "{text}").and_then(|()| stdout.flush()).context("cannot write the result")
 }
 
-/// Writes a line to standard error, if that is still there.
+/// Writes a result as JSON. Control codes that JSON allows and terminals obey are escaped too.
+pub fn show_json(value: impl Into<Value>) -> Result<()> {
+    let escape = |c: char| if c.is_control() { format!("\\u{:04x}", c as u32) } else { c.into() };
+    show(value.into().to_string().chars().map(escape).collect::<String>())
+}
+
+/// Writes a message to standard error, if that is still there. Its further lines are indented.
 pub fn complain(level: &str, text: impl Display) {
-    writeln!(io::stderr(), "{level}: {}", printable(&text.to_string())).ok();
+    const NEXT_LINE: &str = "\n  ";
+    let text = text.to_string();
+    let lines: Vec<_> = text.split(NEXT_LINE).map(printable).collect();
+    writeln!(io::stderr(), "{level}: {}", lines.join(NEXT_LINE)).ok();
 }
 
 /// Lines of cells in columns. The first `left` are aligned to the left, the others to the right.
@@ -42,6 +52,15 @@ pub fn some_of(names: &[impl AsRef<str>]) -> String {
     const SHOWN: usize = 12;
     let shown: Vec<&str> = names.iter().take(SHOWN).map(AsRef::as_ref).collect();
     shown.join(", ") + if names.len() > SHOWN { ", …" } else { "" }
+}
+
+/// A count with its noun.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn percent(ratio: f64) -> String {
+    format!("{:.1}%", 100.0 * ratio)
 }
 
 /// A line of progress on a terminal, which is wiped when it is dropped.

@@ -116,7 +116,12 @@ pub(crate) fn amount(text: &str) -> Option<Amount<'_>> {
     }
     let (before, rest) = text.split_at(text.find(char::is_numeric)?);
     let before = before.trim_matches(|c: char| c.is_whitespace() || "+-−－(.".contains(c));
-    let is_currency = |text: &str| text.ends_with(CURRENCY_SIGNS) || CURRENCY_CODES.contains(&text);
+    // A country's letters may stand before the sign, as in `US$`, but no word such as `under $`.
+    let is_currency = |text: &str| {
+        let country = text.strip_suffix(CURRENCY_SIGNS);
+        country.is_some_and(|it| it.bytes().all(|byte| byte.is_ascii_uppercase()))
+            || CURRENCY_CODES.contains(&text)
+    };
     if !(before.is_empty() || is_currency(before)) {
         return None;
     }

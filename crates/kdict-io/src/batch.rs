@@ -56,7 +56,7 @@ impl TextColumns {
 }
 
 /// A number for each row, held as the runs of consecutive ones.
-#[derive(Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Places(Vec<Range<usize>>);
 
 impl Places {
@@ -71,7 +71,7 @@ impl Places {
         self.0.is_empty()
     }
 
-    fn get(&self, row: usize) -> usize {
+    pub fn get(&self, row: usize) -> usize {
         self.0.iter().cloned().flatten().nth(row).unwrap_or(0)
     }
 }

@@ -1,7 +1,7 @@
 //! Decides what each column is used for, and in what order a model wants the features.
 
 use crate::batch::LABELS;
-use crate::error::{Result, bail, listed, quoted};
+use crate::error::{Error, Result, bail, listed, quoted};
 use crate::layout::{Layout, Role};
 use crate::options::ReadOptions;
 use crate::plan::Plan;
@@ -60,9 +60,11 @@ impl Columns<'_> {
             ] {
                 for column in self.find_all(names, flag)? {
                     declared[column] = what;
-                    if usages[column] == Usage::Margin {
-                        usages[column] = OPEN;
+                    if ![Usage::Margin, OPEN].contains(&usages[column]) {
+                        let subject = format!("column {}, which is no feature", column + 1);
+                        return Err(Error::no_effect(flag, &subject));
                     }
+                    usages[column] = OPEN;
                 }
             }
         }
@@ -151,7 +153,7 @@ impl Columns<'_> {
                 Fallback::Last if options.labels_file.is_some() => found,
                 Fallback::Last if layout.is_some() && features.is_empty() => found,
                 Fallback::Last => self.names.and_then(<[_]>::last).map_or(found, |last| free(last)),
-                Fallback::YIfRequired if !options.needs_own_labels() => found,
+                Fallback::YIfRequired if !options.looks_for_own_labels() => found,
                 Fallback::Y | Fallback::YIfRequired => free("y"),
             };
         }

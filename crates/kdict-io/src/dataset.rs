@@ -1,8 +1,10 @@
 //! What reading gives.
 
+use crate::batch::Places;
+use crate::error::quoted;
 use crate::labels::Labels;
 use crate::layout::Layout;
-use crate::report::{Report, Usage};
+use crate::report::{Column, Report, Usage};
 use crate::sides::KeptColumn;
 use nalgebra::DMatrix;
 use rayon::prelude::*;
@@ -30,9 +32,24 @@ pub struct Dataset {
     pub files: Option<Vec<String>>,
     /// An account of the file, up to the end of this batch.
     pub report: Report,
+    /// Each sample's line if the file has lines, and otherwise its number.
+    pub(crate) places: (bool, Places),
 }
 
 impl Dataset {
+    /// Where a cell of the samples is in the file, such as `line 7, column 2 ("age")`.
+    pub fn locate(&self, sample: usize, feature: usize) -> String {
+        let (has_lines, places) = &self.places;
+        let row = format!("{} {}", if *has_lines { "line" } else { "sample" }, places.get(sample));
+        match self.report.columns.iter().find(|column| column.usage == Usage::Feature(feature)) {
+            Some(Column { number, name: Some(name), .. }) => {
+                format!("{row}, column {number} ({})", quoted(name))
+            }
+            Some(Column { number, .. }) => format!("{row}, column {number}"),
+            None => format!("{row}, feature {}", feature + 1),
+        }
+    }
+
     /// Adds to the report how many distinct values each column of numbers or dates has. That takes
     /// longer than reading them.
     pub fn count_distinct(&mut self) {

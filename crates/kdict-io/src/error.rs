@@ -34,6 +34,7 @@ pub struct Error {
     kind: ErrorKind,
     place: Box<Place>,
     message: String,
+    idle: bool,
 }
 
 #[derive(Debug, Default)]
@@ -80,8 +81,17 @@ impl Error {
         self.kind == ErrorKind::Io(io::ErrorKind::BrokenPipe)
     }
 
+    /// Whether it refuses an option that would have no effect.
+    pub fn is_idle_option(&self) -> bool {
+        self.idle
+    }
+
     pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
-        Self { kind, place: Box::default(), message }
+        Self { kind, place: Box::default(), message, idle: false }
+    }
+
+    pub(crate) fn no_effect(flag: &str, subject: &str) -> Self {
+        Self { idle: true, ..error!(Options, "{flag} has no effect on {subject}") }
     }
 
     /// Names the file, unless an inner one is named already.

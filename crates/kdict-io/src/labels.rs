@@ -4,9 +4,16 @@ use crate::error::{Error, Result, error};
 use crate::limits::{MAX_CLASSES, MAX_LABEL_BYTES};
 use crate::texts::Texts;
 use foldhash::HashMap;
-use kdict_data::{DecimalMark, without_zero_fraction};
+use kdict_data::{DecimalMark, any_number, without_zero_fraction};
 use std::borrow::Cow;
 use unicode_normalization::UnicodeNormalization;
+
+/// Up to this many numbers may be the steps of a scale, such as ratings.
+const MOST_STEPS: usize = 20;
+/// Up to this many whole numbers may be codes.
+const MOST_CODES: usize = 100;
+/// With fewer labels than this, it tells nothing that they are all different.
+const FEWEST_TELLING: usize = 6;
 
 /// What decides a label's class: its text, less an integer's trailing `.0` or the exponent that
 /// NumPy gives it. Spellings that look the same are the same: of an accented letter, a space or a
@@ -107,6 +114,39 @@ impl Labels {
     /// Each sample's class name.
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
         self.ids.iter().map(|&id| self.names[id].as_str())
+    }
+
+    /// Whether these look like measurements, and not classes: they are many different numbers, of
+    /// which some are rare. Whole numbers that count up with hardly a gap are classes in any case.
+    ///
+    /// ```
+    /// use kdict_io::Labels;
+    /// let labels = |of: fn(u32) -> f64| Labels::new((0..500).map(|at| of(at).to_string()));
+    /// assert!(labels(|at| f64::from(90_000 + at * at))?.look_like_measurements());
+    /// assert!(!labels(|at| f64::from(at / 2))?.look_like_measurements());
+    /// assert!(!labels(|at| f64::from(at % 50) / 4.0)?.look_like_measurements());
+    /// # Ok::<(), kdict_io::Error>(())
+    /// ```
+    pub fn look_like_measurements(&self) -> bool {
+        let (samples, classes) = (self.ids.len(), self.names.len());
+        let is_padded = |name: &str| matches!(name.as_bytes(), [b'0', b'0'..=b'9', ..]);
+        let numbers = self.names.iter().filter(|name| !is_padded(name));
+        let values: Vec<f64> = numbers.filter_map(|name| any_number(name)).collect();
+        let mut sizes = vec![0; classes];
+        self.ids.iter().for_each(|&id| sizes[id] += 1);
+        let singles = sizes.iter().filter(|&&size| size == 1).count();
+        let rarely_repeat = 2 * classes > samples;
+        if 2 * values.len() <= classes {
+            false
+        } else if values.iter().any(|value| value.fract() != 0.0) {
+            let is_uneven = singles > 0 || sizes.iter().any(|size| 4 * size * classes < samples);
+            is_uneven && (classes > MOST_STEPS || (rarely_repeat && classes >= FEWEST_TELLING))
+        } else {
+            let [low, high] = [f64::min, f64::max].map(|pick| values.iter().copied().reduce(pick));
+            let span = high.zip(low).map_or(0.0, |(high, low)| high - low + 1.0);
+            let are_many = classes > MOST_CODES || (rarely_repeat && classes > MOST_STEPS);
+            are_many && 10 * singles >= classes && 0.9 * span > classes as f64
+        }
     }
 
     /// Each sample's class as an index into another list of names, such as a model's.

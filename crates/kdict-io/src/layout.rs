@@ -60,6 +60,17 @@ impl Layout {
         self.names_of(Role::Feature)
     }
 
+    /// What to call each feature: its name or, if it has none, `column` and its number.
+    pub fn feature_titles(&self) -> Vec<String> {
+        let features = self.roles().enumerate().filter(|(_, role)| *role == Role::Feature);
+        let title = |(column, _): (usize, Role)| {
+            let name = self.names.as_ref().and_then(|names| names.get(column));
+            let name = name.filter(|name| !name.is_empty()).cloned();
+            name.unwrap_or_else(|| format!("column {}", column + 1))
+        };
+        features.map(title).collect()
+    }
+
     /// The name of the column or variable that held the labels.
     pub fn label_name(&self) -> Option<&str> {
         self.names_of(Role::Label)

@@ -44,4 +44,4 @@ pub use write::file::{ensure_distinct, write_atomic};
 pub use write::grid::image_grid_png;
 pub use write::npy::{NpyLabelWriter, NpyWriter};
 pub use write::real::Real;
-pub use write::scatter::{class_colour, scatter_svg};
+pub use write::scatter::{Guide, class_colour, guided_svg, scatter_svg};

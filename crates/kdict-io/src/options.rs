@@ -1,6 +1,6 @@
 //! The choices that a file cannot make for itself.
 
-use crate::error::{Result, bail};
+use crate::error::{Error, Result};
 use crate::layout::Layout;
 use crate::limits::{Budget, MAX_VALUES};
 use kdict_data::ImageShape;
@@ -16,6 +16,8 @@ pub enum LabelUse {
     Optional,
     /// Labels are passed over, and may be blank.
     Unused,
+    /// A file that has labels is read as if they were required, and any other has none.
+    IfAny,
 }
 
 /// How to read a file. An option that has no meaning for the file's format is an error.
@@ -86,6 +88,11 @@ impl ReadOptions {
         self.labels == LabelUse::Required && self.labels_file.is_none()
     }
 
+    /// Whether a column that could be a label or a coordinate is the label.
+    pub(crate) fn looks_for_own_labels(&self) -> bool {
+        matches!(self.labels, LabelUse::Required | LabelUse::IfAny) && self.labels_file.is_none()
+    }
+
     /// Whether the data file's own labels are returned, if it has any.
     pub(crate) fn wants_own_labels(&self) -> bool {
         self.labels != LabelUse::Unused && self.labels_file.is_none()
@@ -121,7 +128,7 @@ impl ReadOptions {
             ("--encoding", Has::Text, self.encoding.is_some() && self.labels_file.is_none()),
         ];
         match options.iter().find(|(_, needs, set)| *set && !has.contains(needs)) {
-            Some((flag, ..)) => bail!(Options, "{flag} has no effect on {format}"),
+            Some((flag, ..)) => Err(Error::no_effect(flag, format)),
             None => Ok(()),
         }
     }

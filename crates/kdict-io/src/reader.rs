@@ -145,6 +145,7 @@ impl Reader {
             layout: self.layout().clone(),
             files: Some(batch.files).filter(|files| !files.is_empty()),
             report: self.report().clone(),
+            places: (batch.has_lines, batch.places),
             labels,
             targets,
             weights,

@@ -165,6 +165,19 @@ impl Column {
         Self { number: index + 1, name, usage, kind: None, missing: 0, unseen: 0, distinct: None }
     }
 
+    /// What it is read as: a feature's kind, its other use, or why it is left out.
+    pub fn read_as(&self) -> String {
+        match self.usage {
+            Usage::Feature(_) => self.kind.as_ref().unwrap_or(&ColumnKind::Number).to_string(),
+            Usage::Label => "label".to_owned(),
+            Usage::Weights => "weights".to_owned(),
+            Usage::Group => "group".to_owned(),
+            Usage::Ignored => "ignored".to_owned(),
+            Usage::LeftOut(why) => format!("left out: {why}"),
+            Usage::Margin => "left out: no name".to_owned(),
+        }
+    }
+
     /// Its name in quotes or, without one, its number: safe to print.
     pub fn title(&self) -> String {
         let name = self.name.as_deref().filter(|name| !name.is_empty());
@@ -204,21 +217,10 @@ impl fmt::Display for Report {
         };
         row(["Column", "Name", "Read as", "Missing", "Distinct"])?;
         self.columns.iter().try_for_each(|column| {
-            let usage = match column.usage {
-                Usage::Feature(_) => {
-                    column.kind.as_ref().unwrap_or(&ColumnKind::Number).to_string()
-                }
-                Usage::Label => "label".to_owned(),
-                Usage::Weights => "weights".to_owned(),
-                Usage::Group => "group".to_owned(),
-                Usage::Ignored => "ignored".to_owned(),
-                Usage::LeftOut(why) => format!("left out: {why}"),
-                Usage::Margin => "left out: no name".to_owned(),
-            };
             let is_read = column.kind.is_some() || column.distinct.is_some();
             let missing = if is_read { column.missing.to_string() } else { String::new() };
             let distinct = column.distinct.map(|count| count.to_string()).unwrap_or_default();
-            row([&column.number.to_string(), &name(column), &usage, &missing, &distinct])
+            row([&column.number.to_string(), &name(column), &column.read_as(), &missing, &distinct])
         })
     }
 }

@@ -8,7 +8,8 @@ use crate::plan::{LabelForm, Plan};
 use crate::report::Usage;
 use crate::texts::Texts;
 use kdict_data::{
-    ColumnKind, DecimalMark, Declared, Spelling, Verdict, is_missing, judge_texts, na_is_a_code,
+    ColumnKind, DecimalMark, Declared, Spelling, Verdict, is_missing, is_no_quantity, judge_texts,
+    na_is_a_code,
 };
 
 /// The class of a row that has no label and is kept all the same.
@@ -45,7 +46,7 @@ pub(crate) fn drop_unlabelled(batch: &mut Batch, plan: &mut Plan, options: &Read
             labels.distinct().filter(is_class).map(str::to_owned).collect();
     }
     let is_label = |text: &str| match options.regress {
-        true => !is_missing(text) && text != "None",
+        true => !is_no_quantity(text),
         false => {
             !is_missing(text)
                 || (listed && !text.is_empty())
@@ -61,7 +62,7 @@ pub(crate) fn drop_unlabelled(batch: &mut Batch, plan: &mut Plan, options: &Read
     if let Some(column) = plan.find(Usage::Label).filter(|_| options.labels_file.is_none()) {
         plan.report.columns[column].missing += missing;
     }
-    if options.labels == LabelUse::Required {
+    if matches!(options.labels, LabelUse::Required | LabelUse::IfAny) {
         plan.report.unlabelled_rows += missing;
         batch.retain_rows(&labelled);
     } else {

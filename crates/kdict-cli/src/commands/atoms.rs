@@ -5,11 +5,11 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::{Args, ValueEnum};
 use kdict_io::{ImageShape, Input, Layout, PixelOrder, image_grid_png, write_atomic};
-use kdict_pipeline::Pipeline;
+use kdict_pipeline::{Kind, Pipeline};
 use kernel_core::DMatrix;
 
 use crate::flags::{RunFlags, count, no_effect};
-use crate::model::{layout_of, with_model};
+use crate::model::{layout_of, predicts, with_model};
 use crate::output::{Rows, Table, check_output, has_extension};
 use crate::samples::Number;
 
@@ -29,12 +29,12 @@ Examples:
   kdict atoms dictionary.kdict --image 8x8 --limit 64 -o atoms.png
   kdict atoms dictionary.kdict -o atoms.csv
 
-A classifier's picture has a row for each class. A model on oriented features shows the training
-images that are nearest to its atoms.")]
+A classifier's picture has a row for each class. A model on oriented features shows averages of
+the training images that are nearest to its atoms. CSV has categories and dates as text.")]
 pub struct Atoms {
     /// A model from `kdict fit` or `kdict learn`
     model: PathBuf,
-    /// A .png for a picture, or a .csv or .npy for a row of numbers for each atom
+    /// A .png for a picture, or a .csv or .npy for a row for each atom
     #[arg(short, long, value_name = "FILE")]
     output: PathBuf,
     /// The images' height and width, if the model does not know them
@@ -73,7 +73,10 @@ impl Atoms {
     }
 
     fn write<T: Number>(&self, model: &Pipeline<T>, layout: &Layout) -> Result<()> {
-        let atoms = self.find(model, usize::MAX)?;
+        let mut atoms = self.find(model, usize::MAX)?;
+        if model.schema().is_some() {
+            atoms.points.apply(|cell| *cell = without_rounding_error(*cell));
+        }
         let headings = match layout.feature_names() {
             Some(names) => names.into_iter().map(str::to_owned).collect(),
             None => (1..=layout.features).map(|feature| format!("x{feature}")).collect(),
@@ -82,24 +85,29 @@ impl Atoms {
             atoms.counts.iter().enumerate().flat_map(|(class, &count)| vec![class; count]);
         let classes: Vec<usize> = classes.collect();
         let labels = model.kind().is_classifier().then_some(classes.as_slice());
-        let mut table = Table::new(Some(&self.output), model.classes(), headings);
-        table.write(&Rows { files: None, labels, numbers: &atoms.points })?;
+        let (output, schema) = (Some(self.output.as_path()), &layout.schema);
+        let has_text = !schema.is_numeric() || atoms.points.iter().any(|it| it.wide().is_nan());
+        let kinds = if has_text { schema.kinds() } else { &[] };
+        let mut table = Table::new(output, model.classes(), headings).of_kinds(kinds);
+        table.write(&Rows { kept: &[], labels, numbers: &atoms.points })?;
         table.finish()
     }
 
     fn draw<T: Number>(&self, model: &Pipeline<T>, layout: &Layout) -> Result<()> {
         let (path, pixels) = (self.model.display(), model.features());
-        ensure!(model.model().dictionary().is_some(), "{path}: a {} has no atoms", model.kind());
+        ensure!(
+            model.kind() == Kind::Dictionary || predicts(model.kind()),
+            "{path}: a {} has no atoms",
+            model.kind()
+        );
         let shape = self.image.or(layout.image).with_context(|| {
             format!(
                 "{path}: the model does not know its {pixels} features as an image; \
                  add --image HxW, or write the numbers with -o atoms.csv"
             )
         })?;
-        ensure!(
-            shape.pixels() == pixels,
-            "--image {shape} does not fit samples of {pixels} values"
-        );
+        let shape = (shape.holding(pixels))
+            .with_context(|| format!("--image {shape} does not fit samples of {pixels} values"))?;
         let order = match self.pixel_order {
             Some(Order::Rows) => PixelOrder::RowMajor,
             Some(Order::Columns) => PixelOrder::ColumnMajor,
@@ -124,4 +132,9 @@ impl Atoms {
         }
         Ok(())
     }
+}
+
+/// A table's cell comes back from its preprocessing with errors in the last digits.
+fn without_rounding_error<T: Number>(cell: T) -> T {
+    format!("{:.12e}", cell.wide()).parse().map_or(cell, T::of)
 }

@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use crate::flags::ClassifierFlags;
+use crate::doubts::fewer_atoms;
+use crate::flags::PredictorFlags;
 use crate::model::save;
 use crate::output::check_output;
-use crate::samples::{Number, Samples};
+use crate::samples::Number;
 use crate::summary::show_saved;
 
 #[derive(Args)]
@@ -16,6 +17,8 @@ use crate::summary::show_saved;
 Examples:
   kdict fit train.csv -o model.kdict
   kdict fit train.csv --label species --ignore id -o model.kdict
+  kdict fit houses.xlsx --label price --regress -o prices.kdict
+  kdict fit claims.csv --quick --class-weights fraud=20 -o fraud.kdict
   kdict fit zip.train.gz --label first --image 16x16 -o usps.kdict
   kdict fit train-images-idx3-ubyte.gz --labels train-labels-idx1-ubyte.gz -o fashion.kdict
   kdict fit faces/ --image 32x32 -o faces.kdict
@@ -25,12 +28,12 @@ pub struct Fit {
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
-    flags: ClassifierFlags,
+    flags: PredictorFlags,
 }
 
 impl Fit {
     pub fn run(self) -> Result<()> {
-        let ClassifierFlags { data, labels, fitting, run, .. } = &self.flags;
+        let PredictorFlags { data, labels, fitting, run, .. } = &self.flags;
         self.flags.check()?;
         check_output(&self.output, &["kdict"], &data.inputs(labels.file.as_deref()))?;
         run.start_threads()?;
@@ -38,13 +41,13 @@ impl Fit {
     }
 
     fn fit<T: Number>(&self) -> Result<()> {
-        let ClassifierFlags { fitting, run, .. } = &self.flags;
-        let (data, labels, settings) = self.flags.read()?;
-        let samples = Samples::<T>::new(data, &self.flags.data.input());
+        let PredictorFlags { dictionary, fitting, run, .. } = &self.flags;
+        let (samples, settings) = self.flags.read::<T>(None)?;
         let mut model = settings
-            .fit_classifier(&samples.values, labels.ids(), labels.names(), &run.progress("fitting"))
+            .fit_data(samples.data(), samples.classes(), &run.progress("fitting"))
             .map_err(|error| samples.explain(error))?;
-        save(&mut model, &samples.layout, fitting, Some(&self.output))?;
+        save(&mut model, &samples.file, fitting, Some(&self.output))?;
+        fewer_atoms(&model, dictionary.atoms).iter().for_each(|note| run.note(note));
         show_saved(&model, Some(&self.output), run)
     }
 }

@@ -7,10 +7,14 @@ use clap::Args;
 use kdict_io::LabelUse;
 use kdict_pipeline::{Kind, Spec};
 
-use crate::flags::{DataFlags, DictionaryFlags, FittingFlags, KernelFlags, RunFlags, refuse_idle};
+use crate::doubts::fewer_atoms;
+use crate::flags::{
+    DataFlags, DictionaryFlags, FittingFlags, KernelFlags, RunFlags, TrainingFlags, refuse_idle,
+    resolve,
+};
 use crate::model::save;
 use crate::output::check_output;
-use crate::samples::{Number, Samples, read_all};
+use crate::samples::{Number, Samples};
 use crate::summary::show_saved;
 
 #[derive(Args)]
@@ -19,13 +23,16 @@ Examples:
   kdict learn data.csv --atoms 64 --sparsity 4 -o dictionary.kdict
   kdict learn patches.npy --kernel linear --image 8x8 -o patches.kdict
 
-A label column is left out. `kdict transform` then codes samples, and `kdict atoms` draws the atoms.")]
+A label column is left out. A table is standardised, unless the kernel is linear or you set its scale
+or --preprocess. `kdict transform` then codes samples, and `kdict atoms` draws the atoms.")]
 pub struct Learn {
     /// The model file to write
     #[arg(short, long, value_name = "MODEL")]
     output: PathBuf,
     #[command(flatten)]
     data: DataFlags,
+    #[command(flatten)]
+    training: TrainingFlags,
     #[command(flatten)]
     dictionary: DictionaryFlags,
     #[command(flatten)]
@@ -49,12 +56,13 @@ impl Learn {
     }
 
     fn learn<T: Number>(&self) -> Result<()> {
-        let data = read_all(&self.data, &self.data.options(LabelUse::Unused, None), &self.run)?;
-        let samples = Samples::<T>::new(data, &self.data.input());
-        let mut model = (self.spec().resolve(Kind::Dictionary, samples.layout.features)?)
+        let options = self.training.add_to(self.data.read.options(LabelUse::Unused));
+        let samples = Samples::<T>::read(self.data.input(), &options, &self.run)?;
+        let mut model = resolve(self.spec(), Kind::Dictionary, &samples.file.layout)?
             .fit(&samples.values, &self.run.progress("learning"))
             .map_err(|error| samples.explain(error))?;
-        save(&mut model, &samples.layout, &self.fitting, Some(&self.output))?;
+        save(&mut model, &samples.file, &self.fitting, Some(&self.output))?;
+        fewer_atoms(&model, self.dictionary.atoms).iter().for_each(|note| self.run.note(note));
         show_saved(&model, Some(&self.output), &self.run)
     }
 }

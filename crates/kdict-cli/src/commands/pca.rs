@@ -4,19 +4,20 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use kdict_io::{LabelUse, scatter_svg, write_atomic};
+use kdict_io::{LabelUse, Layout, scatter_svg, write_atomic};
 use kdict_pipeline::{AnyKernel, KernelName, Kind, Model, Pipeline, Spec};
 use kernel_core::DMatrix;
 
-use super::transform::headings;
+use super::transform::{headings, with_residuals};
 use crate::flags::{
-    DataFlags, FittingFlags, KernelFlags, LabelsFlag, Misuse, RunFlags, count, no_effect,
-    refuse_idle,
+    DataFlags, FittingFlags, KernelFlags, LabelsFlag, Misuse, RunFlags, TrainingFlags, count,
+    no_effect, refuse_idle, resolve,
 };
 use crate::model::save;
-use crate::output::{OutputFlag, Rows, Table, check_output};
-use crate::samples::{Number, Samples, read_all};
-use crate::summary::{percent, route, show_saved};
+use crate::output::{OutputFlags, Rows, Table, check_output};
+use crate::samples::{Number, Samples};
+use crate::summary::{route, show_saved};
+use crate::terminal::percent;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -25,13 +26,16 @@ Examples:
   kdict pca data.csv --kernel gaussian --gamma 0.1 --plot scores.svg --save pca.kdict
   kdict pca points.csv --kernel wavelet --wavelet db4 --levels=-2..1 -o scores.npy
 
-The data is used in its own units, unless you add --preprocess standardise.")]
+A table is standardised, unless the kernel is linear or you set its scale or --preprocess.")]
 pub struct Pca {
     /// The most components to keep, at each level of a wavelet kernel
     #[arg(short = 'k', long, value_name = "K", default_value_t = 2, value_parser = count)]
     components: usize,
     #[command(flatten)]
-    output: OutputFlag,
+    output: OutputFlags,
+    /// Add each sample's distance from its reconstruction. Python's `reconstruction_errors` is its square
+    #[arg(long)]
+    residuals: bool,
     /// Also write the model, for `kdict transform`
     #[arg(long, value_name = "MODEL")]
     save: Option<PathBuf>,
@@ -42,6 +46,8 @@ pub struct Pca {
     data: DataFlags,
     #[command(flatten)]
     labels: LabelsFlag,
+    #[command(flatten)]
+    training: TrainingFlags,
     #[command(flatten)]
     kernel: KernelFlags,
     #[command(flatten)]
@@ -54,8 +60,6 @@ impl Pca {
     pub fn run(self) -> Result<()> {
         refuse_idle(&self.spec(), self.kind())?;
         no_effect("--labels", self.labels.file.is_some() && self.plot.is_none(), "without --plot")?;
-        let unused = self.data.image.is_some() && self.save.is_none() && !self.data.path.is_dir();
-        no_effect("--image", unused, "on the components of a table or an array")?;
         self.check_outputs()?;
         self.run.start_threads()?;
         super::in_precision!(self.fitting.precision, self.analyse())
@@ -77,10 +81,10 @@ impl Pca {
 
     fn analyse<T: Number>(&self) -> Result<()> {
         let labels = if self.plot.is_some() { LabelUse::Optional } else { LabelUse::Unused };
-        let options = self.data.options(labels, self.labels.file.as_deref());
-        let samples =
-            Samples::<T>::new(read_all(&self.data, &options, &self.run)?, &self.data.input());
-        let (mut model, scores) = (self.spec().resolve(self.kind(), samples.layout.features)?)
+        let options = self.training.add_to(self.data.read.options(labels));
+        let options = self.output.add_to(self.labels.add_to(options));
+        let mut samples = Samples::<T>::read(self.data.input(), &options, &self.run)?;
+        let (mut model, mut scores) = resolve(self.spec(), self.kind(), &samples.file.layout)?
             .fit_transform(&samples.values, &self.run.progress("finding components"))
             .map_err(|error| samples.explain(error))?;
         ensure!(
@@ -89,15 +93,18 @@ impl Pca {
             self.data.input()
         );
 
-        save(&mut model, &samples.layout, &self.fitting, self.save.as_deref())?;
+        save(&mut model, &samples.file, &self.fitting, self.save.as_deref())?;
         if let Some(path) = &self.plot {
             write_atomic(path, plot(model.model(), &scores, &samples)?)?;
         }
-        if self.output.path().is_none() {
-            self.notes(&model, &samples);
+        if self.residuals {
+            scores = with_residuals(scores, &model, &samples.values)
+                .map_err(|error| samples.explain(error))?;
         }
-        let mut table = Table::new(self.output.path(), &[], headings(model.model()));
-        table.write(&Rows { files: samples.files.as_deref(), labels: None, numbers: &scores })?;
+        self.notes(&model, &samples.file.layout);
+        let mut table =
+            Table::new(self.output.path(), &[], headings(model.model(), self.residuals));
+        table.write(&Rows { kept: &samples.take_kept(), labels: None, numbers: &scores })?;
         table.finish()?;
         self.output.path().map_or(Ok(()), |_| show_saved(&model, self.save.as_deref(), &self.run))
     }
@@ -114,14 +121,15 @@ impl Pca {
         }
     }
 
-    /// What a user could not tell from the scores, when those take the place of the summary.
-    fn notes<T: Number>(&self, model: &Pipeline<T>, samples: &Samples<T>) {
-        if let Some(name) = samples.layout.label_name().filter(|_| !self.data.names_label()) {
-            self.run
-                .note(format_args!("\"{name}\" is taken as the label and left out (see --label)"));
-        }
-        if let Some(route) = route(model) {
-            self.run.note(format_args!("the fit is {route}"));
+    fn notes<T: Number>(&self, model: &Pipeline<T>, layout: &Layout) {
+        // The summary says these, unless the scores take its place.
+        if self.output.path().is_none() {
+            if let Some(name) = layout.label_name().filter(|_| self.data.read.label.is_none()) {
+                self.run.note(format_args!(
+                    "\"{name}\" is taken as the label and left out (see --label)"
+                ));
+            }
+            route(model).iter().for_each(|route| self.run.note(format_args!("the fit is {route}")));
         }
         let fewest = panels(model.model()).iter().map(|panel| panel.1.len()).min();
         if let Some(fewest) = fewest.filter(|&fewest| fewest < self.components) {
@@ -160,7 +168,7 @@ fn plot<T: Number>(model: &Model<T>, scores: &DMatrix<T>, samples: &Samples<T>) 
         let (x, y) = (axis(0), if ratios.len() > 1 { axis(1) } else { "sample".into() });
         let points = scores.rows(start, ratios.len().min(2)).map(T::wide);
         let title = format!("Kernel PCA: {kernel}");
-        plots.push(scatter_svg(&points, samples.labels.as_ref(), &title, [&x, &y])?);
+        plots.push(scatter_svg(&points, samples.file.labels.as_ref(), &title, [&x, &y])?);
         start += ratios.len();
     }
     Ok(if plots.len() == 1 { plots.remove(0) } else { side_by_side(&plots) })

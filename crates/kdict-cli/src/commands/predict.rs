@@ -5,12 +5,12 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use kdict_io::LabelUse;
-use kdict_pipeline::Pipeline;
+use kdict_pipeline::{Kind, Pipeline};
 use kernel_core::DMatrix;
 
-use crate::flags::{DataFlags, RunFlags};
-use crate::model::{require_classifier, with_model};
-use crate::output::{OutputFlag, Rows, Table};
+use crate::flags::{DataFlags, RunFlags, no_effect};
+use crate::model::{require_predictor, with_model};
+use crate::output::{OutputFlags, Rows, Table};
 use crate::samples::{Batches, Number};
 
 #[derive(Args)]
@@ -18,6 +18,7 @@ use crate::samples::{Batches, Number};
 Examples:
   kdict predict model.kdict new.csv
   kdict predict model.kdict new.csv --probabilities -o predictions.csv
+  kdict predict prices.kdict new.csv --keep id --interval 0.9
   kdict predict faces.kdict photos/
   zcat big.csv.gz | kdict predict model.kdict - -o labels.npy
 
@@ -26,17 +27,25 @@ pub struct Predict {
     /// A model from `kdict fit`
     model: PathBuf,
     #[command(flatten)]
-    output: OutputFlag,
+    output: OutputFlags,
     /// Add a column for each class with its score. The largest wins
     #[arg(long)]
     scores: bool,
     /// Add a column for each class with its calibrated probability
     #[arg(long, conflicts_with = "scores")]
     probabilities: bool,
+    /// Add a lower and an upper end that hold this share of the true values, such as 0.9
+    #[arg(long, value_name = "COVERAGE", value_parser = coverage)]
+    interval: Option<f64>,
     #[command(flatten)]
     data: DataFlags,
     #[command(flatten)]
     run: RunFlags,
+}
+
+fn coverage(text: &str) -> Result<f64, &'static str> {
+    let share = text.parse().ok().filter(|&share| 0.0 < share && share < 1.0);
+    share.ok_or("expected a share between 0 and 1, such as 0.9")
 }
 
 impl Predict {
@@ -47,7 +56,36 @@ impl Predict {
     }
 
     fn predict<T: Number>(&self, model: &Pipeline<T>) -> Result<()> {
-        require_classifier(model, &self.model)?;
+        require_predictor(model, &self.model)?;
+        let headings = self.headings(model)?;
+        let options = self.output.add_to(self.data.read.options(LabelUse::Unused));
+        let progress = self.output.progress(&self.run);
+        let mut batches =
+            Batches::open(model, (self.data.input(), options), headings.len(), progress)?;
+        let mut table = Table::new(self.output.path(), model.classes(), headings);
+        while let Some(mut batch) = batches.next()? {
+            let answers = match model.kind() {
+                Kind::Regressor => self.estimate(model, &batch.values).map(|it| (None, it)),
+                _ => self.decide(model, &batch.values).map(|(labels, it)| (Some(labels), it)),
+            };
+            let (labels, numbers) = answers.map_err(|error| batch.explain(error))?;
+            let (kept, labels) = (&batch.take_kept(), labels.as_deref());
+            table.write(&Rows { kept, labels, numbers: &numbers })?;
+        }
+        table.finish()?;
+        batches.finish(&self.run);
+        Ok(())
+    }
+
+    /// The headings of the numbers that the flags ask for, if the model has those.
+    fn headings<T: Number>(&self, model: &Pipeline<T>) -> Result<Vec<String>> {
+        if model.kind() == Kind::Regressor {
+            no_effect("--scores", self.scores, "on a regressor")?;
+            no_effect("--probabilities", self.probabilities, "on a regressor; see --interval")?;
+            let count = if self.interval.is_some() { 3 } else { 1 };
+            return Ok(["prediction", "lower", "upper"].map(String::from)[..count].to_vec());
+        }
+        no_effect("--interval", self.interval.is_some(), "on a classifier; see --probabilities")?;
         ensure!(
             !self.probabilities || model.model().has_probabilities(),
             "{}: this {} has no probabilities; use --scores, or fit with --rule ridge or --method auto",
@@ -56,19 +94,21 @@ impl Predict {
         );
         let prefix = if self.scores { "score" } else { "probability" };
         let classes = model.classes().iter().filter(|_| self.scores || self.probabilities);
-        let headings: Vec<_> = classes.map(|name| format!("{prefix}_{name}")).collect();
+        Ok(classes.map(|name| format!("{prefix}_{name}")).collect())
+    }
 
-        let source = (self.data.input(), self.data.options(LabelUse::Unused, None));
-        let mut batches =
-            Batches::open(model, source, headings.len(), self.output.progress(&self.run))?;
-        let mut table = Table::new(self.output.path(), model.classes(), headings);
-        while let Some(batch) = batches.next()? {
-            let (labels, numbers) =
-                self.decide(model, &batch.values).map_err(|error| batch.explain(error))?;
-            let files = batch.files.as_deref();
-            table.write(&Rows { files, labels: Some(&labels), numbers: &numbers })?;
-        }
-        table.finish()
+    fn estimate<T: Number>(
+        &self,
+        model: &Pipeline<T>,
+        samples: &DMatrix<T>,
+    ) -> kernel_core::Result<DMatrix<T>> {
+        let ends = match self.interval {
+            Some(coverage) => model.intervals(samples, coverage)?,
+            None => DMatrix::zeros(0, samples.ncols()),
+        };
+        let mut rows = ends.insert_row(0, T::ZERO);
+        rows.row_mut(0).copy_from_slice(&model.values(samples)?);
+        Ok(rows)
     }
 
     fn decide<T: Number>(

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 use kdict_io::LabelUse;
-use kdict_pipeline::{Model, Pipeline};
+use kdict_pipeline::{Kind, Model, Pipeline};
 use kernel_core::linalg::zeros;
 use kernel_core::{ColumnsMut, DMatrix};
 
 use crate::flags::{DataFlags, RunFlags, no_effect};
 use crate::model::with_model;
-use crate::output::{OutputFlag, Rows, Table};
+use crate::output::{OutputFlags, Rows, Table};
 use crate::samples::{Batches, Number};
 
 #[derive(Args)]
@@ -21,12 +21,13 @@ Examples:
   kdict transform pca.kdict new.csv --residuals -o scores.npy
 
 A dictionary gives a weight for each atom, then the residual: the sample's distance from its
-reconstruction in feature space, which is large for samples unlike the training data.")]
+reconstruction in feature space, which is large for samples unlike the training data. Python's
+`reconstruction_errors` gives its square.")]
 pub struct Transform {
     /// A model from `kdict learn`, `kdict pca --save` or `kdict fit --method nldd`
     model: PathBuf,
     #[command(flatten)]
-    output: OutputFlag,
+    output: OutputFlags,
     /// Add the residual to component scores too
     #[arg(long)]
     residuals: bool,
@@ -45,33 +46,34 @@ impl Transform {
 
     fn transform<T: Number>(&self, model: &Pipeline<T>) -> Result<()> {
         let codes = model.model().has_codes();
+        let path = self.model.display();
+        ensure!(
+            model.kind() != Kind::Regressor,
+            "{path}: a regressor makes no sparse codes; use `kdict predict`"
+        );
         ensure!(
             codes || !model.kind().is_classifier(),
-            "{}: this classifier's ridge rule makes no sparse codes; use `kdict predict --scores`, \
-             or fit with --rule per-class",
-            self.model.display()
+            "{path}: this classifier's ridge rule makes no sparse codes; use `kdict predict --scores`, \
+             or fit with --rule per-class"
         );
         no_effect(
             "--residuals",
             self.residuals && codes,
             "on sparse codes, which always have them",
         )?;
-        let mut headings = headings(model.model());
-        headings.extend((codes || self.residuals).then(|| "residual".to_owned()));
-
-        let source = (self.data.input(), self.data.options(LabelUse::Unused, None));
+        let headings = headings(model.model(), codes || self.residuals);
+        let options = self.output.add_to(self.data.read.options(LabelUse::Unused));
+        let progress = self.output.progress(&self.run);
         let mut batches =
-            Batches::open(model, source, headings.len(), self.output.progress(&self.run))?;
+            Batches::open(model, (self.data.input(), options), headings.len(), progress)?;
         let mut table = Table::new(self.output.path(), &[], headings);
-        while let Some(batch) = batches.next()? {
+        while let Some(mut batch) = batches.next()? {
             let numbers = self.rows(model, &batch.values).map_err(|error| batch.explain(error))?;
-            table.write(&Rows {
-                files: batch.files.as_deref(),
-                labels: None,
-                numbers: &numbers,
-            })?;
+            table.write(&Rows { kept: &batch.take_kept(), labels: None, numbers: &numbers })?;
         }
-        table.finish()
+        table.finish()?;
+        batches.finish(&self.run);
+        Ok(())
     }
 
     fn rows<T: Number>(
@@ -88,25 +90,35 @@ impl Transform {
             }
             return Ok(rows);
         }
-        let mut rows = model.transform(samples)?;
-        if self.residuals {
-            rows = rows.insert_row(last, T::ZERO);
-            for (sample, error) in model.reconstruction_errors(samples)?.into_iter().enumerate() {
-                rows[(last, sample)] = error.sqrt();
-            }
-        }
-        Ok(rows)
+        let scores = model.transform(samples)?;
+        if self.residuals { with_residuals(scores, model, samples) } else { Ok(scores) }
     }
 }
 
-/// The name of each atom or component.
-pub fn headings<T: Number>(model: &Model<T>) -> Vec<String> {
+/// The component `scores` of `samples`, above a row of their residuals.
+pub fn with_residuals<T: Number>(
+    scores: DMatrix<T>,
+    model: &Pipeline<T>,
+    samples: &DMatrix<T>,
+) -> kernel_core::Result<DMatrix<T>> {
+    let last = scores.nrows();
+    let mut rows = scores.insert_row(last, T::ZERO);
+    for (sample, error) in model.reconstruction_errors(samples)?.into_iter().enumerate() {
+        rows[(last, sample)] = error.sqrt();
+    }
+    Ok(rows)
+}
+
+/// The name of each atom or component, and of the `residual` if there is one.
+pub fn headings<T: Number>(model: &Model<T>, residual: bool) -> Vec<String> {
     let numbered = |stem: String, count: usize| (1..=count).map(move |at| format!("{stem}{at}"));
-    match model {
+    let mut headings: Vec<_> = match model {
         Model::KernelPca(pca) => numbered("pc".into(), pca.components()).collect(),
         Model::Mkpca(pca) => (pca.levels().iter())
             .flat_map(|it| numbered(format!("level{}_pc", it.level()), it.components()))
             .collect(),
         _ => numbered("atom".into(), model.outputs()).collect(),
-    }
+    };
+    headings.extend(residual.then(|| "residual".to_owned()));
+    headings
 }

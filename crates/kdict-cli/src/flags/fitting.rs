@@ -21,6 +21,7 @@ pub enum Float {
 #[command(next_help_heading = "Fitting")]
 pub struct FittingFlags {
     /// Steps before the kernel, in order: standardise, unit-length, pca=K, whiten=K, or none
+    /// [default: a table is standardised, unless you set the kernel's scale]
     #[arg(long, value_name = "STEP,...", value_parser = steps)]
     preprocess: Option<Steps>,
     /// The seed of every random choice

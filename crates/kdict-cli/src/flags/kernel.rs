@@ -11,8 +11,8 @@ use super::{named, non_negative, positive};
 #[derive(Args)]
 #[command(next_help_heading = "Kernel")]
 pub struct KernelFlags {
-    /// gaussian, laplacian, chi-squared, intersection, linear, polynomial, wavelet or morlet
-    /// [default: gaussian]
+    /// gaussian, matern, laplacian, chi-squared, intersection, linear, cosine, polynomial, wavelet
+    /// or morlet [default: gaussian, or a mix for the default model on a table]
     #[arg(long, value_name = "NAME", value_parser = named::<KernelName>)]
     kernel: Option<KernelName>,
     /// G in the Gaussian exp(-G d²) or the polynomial (G x·y + C)^D, as in scikit-learn

@@ -1,19 +1,20 @@
 //! The groups of flags that commands share, and the settings that they stand for.
 
-mod classifier;
 mod data;
 mod fitting;
 mod kernel;
+mod predictor;
 
 use std::fmt;
 
 use anyhow::{Context, Result};
 use clap::Args;
-pub use classifier::ClassifierFlags;
-pub use data::{DataFlags, LabelsFlag};
+pub use data::{DataFlags, LabelsFlag, ReadFlags, TrainingFlags, WeightsFlag};
 pub use fitting::{DictionaryFlags, FittingFlags, Float};
-use kdict_pipeline::{Idle, Kind, Spec};
+use kdict_io::Layout;
+use kdict_pipeline::{Idle, Kind, Settings, Spec};
 pub use kernel::KernelFlags;
+pub use predictor::PredictorFlags;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
 use crate::terminal::{Progress, complain};
@@ -50,6 +51,13 @@ pub fn refuse_idle(spec: &Spec, kind: Kind) -> Result<()> {
     } else {
         Ok(())
     }
+}
+
+/// The settings for a model of this `kind`, on samples that were read with this `layout`.
+pub fn resolve(spec: Spec, kind: Kind, layout: &Layout) -> Result<Settings> {
+    let image = layout.image.map(|image| image.stored(layout.order));
+    let schema = image.is_none().then(|| layout.schema.clone());
+    Ok(Spec { image, schema, ..spec }.resolve(kind, layout.features)?)
 }
 
 /// Parses one of a library enum's serialised names.

@@ -14,6 +14,8 @@ fn every_method_fits_and_predicts() {
     for flags in [
         "--seed 3",
         "--precision f32 --threads 1",
+        "--quick",
+        "--kernel matern --gamma 0.5",
         "--atoms 5 --sparsity 2",
         "--landmarks 20 --sampler uniform --memory 64MiB",
         "--method nldd --atoms 5 --eta 0.3 --fisher 0.5",
@@ -46,7 +48,8 @@ fn predict_matches_columns_by_name_and_reads_standard_input() {
     desk.write("short.csv", "a,c\n1,2\n");
     desk.fails("predict model.kdict short.csv", "missing here: \"b\"");
     desk.write("huge.csv", "a,b\n1,2\n1,1e300\n");
-    desk.fails("predict model.kdict huge.csv", "sample 2, feature \"b\"");
+    desk.ok("fit train.csv --method nldd -o m");
+    desk.fails("predict m huge.csv", "line 3, column 2 (\"b\"): the value is too large");
 }
 
 #[test]

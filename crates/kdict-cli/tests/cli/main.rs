@@ -1,13 +1,20 @@
 //! The command, run as a user runs it.
 
 mod classify;
+mod files;
+mod measure;
+mod released;
 mod safety;
+mod tables;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod unlabelled;
 
 use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Output};
 
+use rand::RngExt;
 use serde_json::Value;
 
 /// A folder with `train.csv` and `test.csv`, which hold three classes and an id column.
@@ -22,6 +29,16 @@ fn table(rows: std::ops::Range<usize>) -> String {
         format!("s{at},{a:.4},{b:.4},{}\n", CLASSES[at % 3])
     };
     std::iter::once("id,a,b,Class\n".to_owned()).chain(rows.map(row)).collect()
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|at| line(at) + "\n").collect()
+}
+
+/// A fixed value between −1 and 1 for each row and column, with no pattern.
+fn noise(row: usize, column: usize) -> f64 {
+    let mut random = kernel_core::random::stream(row as u64, column as u64);
+    random.random_range(-1.0..1.0)
 }
 
 impl Desk {
@@ -57,10 +74,22 @@ impl Desk {
         command
     }
 
-    fn ok(&self, line: &str) -> String {
+    /// The standard output and error of a command that must end with one of these `codes`.
+    fn run(&self, line: &str, codes: &[i32]) -> [String; 2] {
         let Output { status, stdout, stderr } = self.command(line).output().unwrap();
-        assert!(status.success(), "{line}: {}", String::from_utf8_lossy(&stderr));
-        String::from_utf8(stdout).unwrap()
+        let [result, message] = [stdout, stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(status.code().is_some_and(|code| codes.contains(&code)), "{line}: {message}");
+        [result, message]
+    }
+
+    fn ok(&self, line: &str) -> String {
+        let [result, _] = self.run(line, &[0]);
+        result
+    }
+
+    fn notes(&self, line: &str) -> String {
+        let [_, notes] = self.run(line, &[0]);
+        notes
     }
 
     fn json(&self, line: &str) -> Value {
@@ -69,10 +98,14 @@ impl Desk {
 
     /// Checks that the command fails, with no result and with `cause` in its message.
     fn fails(&self, line: &str, cause: &str) {
-        let Output { status, stdout, stderr } = self.command(line).output().unwrap();
-        let message = String::from_utf8(stderr).unwrap();
-        assert!(matches!(status.code(), Some(1 | 2)) && stdout.is_empty(), "{line}: {message}");
-        assert!(message.contains(cause), "{line}: {message}");
+        let [result, message] = self.run(line, &[1, 2]);
+        assert!(result.is_empty() && message.contains(cause), "{line}: {message}");
+    }
+
+    /// The same, with the exit code for wrong flags.
+    fn misuses(&self, line: &str, cause: &str) {
+        self.run(line, &[2]);
+        self.fails(line, cause);
     }
 }
 

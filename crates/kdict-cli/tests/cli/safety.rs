@@ -22,9 +22,18 @@ fn a_flag_without_effect_is_an_error() {
         "--features pixels",
         "--cell 2 --features pixels",
         "--variable x",
+        "--sheet 2",
+        "--grey",
+        "--quick --method nldd",
+        "--quick --image 1x2",
+        "--weights a --method ksvd",
+        "--class-weights balanced --method nldd",
+        "--no-balance --class-weights balanced",
+        "--categorical id",
+        "--include Class",
     ] {
         let flag = flags.split(' ').next().unwrap();
-        desk.fails(
+        desk.misuses(
             &format!("fit train.csv --ignore id -o m {flags}"),
             &format!("{flag} has no effect"),
         );
@@ -32,7 +41,25 @@ fn a_flag_without_effect_is_an_error() {
     desk.fails("fit train.csv -o m --sampler uniform", "--landmarks");
     desk.fails("pca train.csv --labels test.csv", "--labels has no effect");
     desk.fails("learn train.csv -o m --kernel wavelet --levels 0..1", "only pca");
+    desk.misuses("fit train.csv -o m --regress --method nldd", "does not go with --regress");
     assert!(!desk.path("m").exists());
+    desk.ok("fit train.csv -o m");
+    desk.misuses("predict m test.csv --interval 0.9", "--interval has no effect");
+    desk.misuses("predict m test.csv --categorical a", "--categorical");
+    desk.misuses("info m --sheet 2", "no effect on a model");
+}
+
+#[test]
+fn the_advice_on_memory_can_be_followed() {
+    let desk = Desk::new();
+    desk.write("t.csv", table(0..1600));
+    for command in ["pca t.csv", "learn t.csv -o m --iterations 1", "fit t.csv -o m --quick"] {
+        let [_, message] = desk.run(&format!("{command} --exact --memory 8MiB"), &[1]);
+        let advice = message.split_once("raise the budget with ").expect(&message).1;
+        let larger = advice.strip_suffix(", or leave out --exact\n").expect(&message);
+        desk.ok(&format!("{command} --exact {larger}"));
+        desk.ok(&format!("{command} --memory 8MiB"));
+    }
 }
 
 #[test]
@@ -59,7 +86,7 @@ fn an_output_never_replaces_an_input() {
 #[test]
 fn a_failure_leaves_the_earlier_output() {
     let desk = Desk::with_model();
-    desk.write("late.csv", table(0..9000) + "x,1,,cat\n");
+    desk.write("late.csv", table(0..9000) + "x,1,2x,cat\n");
     desk.write("out.csv", "earlier");
     desk.fails("predict model.kdict late.csv -o out.csv --threads 1", "line 9002, column 3");
     assert_eq!(desk.read("out.csv"), b"earlier");
@@ -104,7 +131,7 @@ fn an_id_column_and_look_alike_labels_are_pointed_out() {
     let desk = Desk::new();
     let notes = |table: &str| {
         desk.write("t.csv", table);
-        String::from_utf8(desk.command("fit t.csv -o m").output().unwrap().stderr).unwrap()
+        desk.notes("fit t.csv -o m")
     };
     let doubtful = notes("Id,a,label\n1,0,cat\n2,0,Cat.\n3,1,dog\n");
     assert!(doubtful.contains("--ignore \"Id\"") && doubtful.contains("\"Cat.\" and \"cat\""));

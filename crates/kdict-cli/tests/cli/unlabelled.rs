@@ -1,6 +1,6 @@
 //! `learn`, `pca` and `transform`.
 
-use crate::{Desk, numbers};
+use crate::{Desk, lines, noise, numbers};
 
 fn assert_close(found: &str, expected: &[Vec<f64>]) {
     let (values, expected) = (numbers(found).concat(), expected.concat());
@@ -33,6 +33,61 @@ fn a_saved_pca_gives_its_scores_again() {
         assert_close(&desk.ok("transform m train.csv"), &numbers(&scores));
         assert!(desk.ok("transform m test.csv --residuals").contains(",residual\n"));
         desk.fails("predict m test.csv", "kdict transform");
+    }
+}
+
+#[test]
+fn a_columns_unit_counts_only_if_the_user_says_so() {
+    let desk = Desk::new();
+    // Small shares that go together, and one count in thousands.
+    let table = |unit: f64| {
+        let share = |at, column| (noise(at, 0) + 0.3 * noise(at, column)).max(0.0);
+        lines(80, |at| format!("{},{},{}", share(at, 1), share(at, 2), unit * noise(at, 3).powi(4)))
+    };
+    let results = |unit: f64, flags: &str| {
+        desk.write("t.csv", table(unit));
+        desk.ok(&format!("learn t.csv --atoms 4 -o m {flags}"));
+        [desk.ok(&format!("pca t.csv {flags}")), desk.ok("transform m t.csv")]
+    };
+    for (found, expected) in results(1e4, "--seed 0").iter().zip(results(1.0, "--seed 0")) {
+        assert_close(found, &numbers(&expected));
+    }
+    for flags in ["--kernel linear", "--gamma 0.5", "--preprocess none"] {
+        assert!(
+            (numbers(&results(1e4, flags)[0])[0][0] - numbers(&results(1.0, flags)[0])[0][0]).abs()
+                > 1e-3
+        );
+        assert_eq!(desk.json("info m")["preprocessing"], serde_json::json!([]));
+    }
+}
+
+#[test]
+fn pca_gives_residuals_as_distances() {
+    let desk = Desk::new();
+    desk.write(
+        "cross.csv",
+        "4.5,0
+-4.5,0
+0,2
+0,-2
+",
+    );
+    let expected = [vec![4.5, 0.0, -4.5, 0.0], vec![0.0, 2.0, 0.0, 2.0]];
+    assert_close(&desk.ok("pca cross.csv --kernel linear -k 1 --residuals"), &expected);
+    for command in ["pca", "transform"] {
+        assert!(desk.ok(&format!("{command} --help")).contains("reconstruction_errors"));
+    }
+}
+
+#[test]
+fn fewer_atoms_than_asked_are_pointed_out() {
+    let desk = Desk::new();
+    assert!(desk.notes("learn test.csv --ignore id --atoms 9 -o m").contains("6 of the 9 atoms"));
+    for method in ["auto", "nldd"] {
+        let notes = |atoms| {
+            desk.notes(&format!("fit test.csv --ignore id --method {method} --atoms {atoms} -o m"))
+        };
+        assert!(notes(3).contains("2 for \"cat\"") && notes(2).is_empty(), "{}", notes(3));
     }
 }
 

@@ -5,7 +5,7 @@ use super::element::Element;
 use super::value::{Data, expect_end};
 use crate::batch::{Batch, LABELS};
 use crate::columns::Columns;
-use crate::error::{Result, bail, error};
+use crate::error::{Error, Result, bail, error};
 use crate::limits::{check_width, product, shape_text};
 use crate::memory::{grow, read_bytes};
 use crate::options::{LabelUse, ReadOptions};
@@ -51,7 +51,7 @@ pub(super) fn open(
         _ => None,
     };
     if options.grey && stack.is_none() {
-        bail!(Options, "--grey has no effect on an array that is not a stack of images");
+        return Err(Error::no_effect("--grey", "an array that is not a stack of images"));
     }
     let known = options.layout.as_ref().and_then(|layout| layout.image);
     let greyed =

@@ -104,6 +104,7 @@ impl Chooser {
             report.pass(line.number, Passed::Comment);
         } else if self.empty_rows > 0 {
             self.empty_rows -= 1;
+            report.remark("empty rows get a result too, to keep results in step with rows".into());
             return Step::InsertEmpty;
         } else {
             return Step::Take;

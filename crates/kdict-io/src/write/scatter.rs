@@ -1,4 +1,4 @@
-//! A scatter plot of component scores.
+//! Scatter plots.
 
 use crate::error::{Result, bail, shortened};
 use crate::escape::printable;
@@ -41,9 +41,7 @@ pub fn scatter_svg(
     axes: [&str; 2],
 ) -> Result<String> {
     let count = scores.ncols();
-    if scores.is_empty() || scores.iter().any(|score| score.is_nan() || score.abs() > 1e150) {
-        bail!(Malformed, "the scores to plot must be finite numbers, and there must be some");
-    }
+    check_drawable(scores.as_slice())?;
     if let Some(labels) = labels.filter(|labels| labels.ids().len() != count) {
         bail!(Mismatch, "there are {count} samples to plot, but {} labels", labels.ids().len());
     }
@@ -73,16 +71,50 @@ pub fn scatter_svg(
     let column_width = 36 + legend.iter().map(text_width).max().unwrap_or(0);
     let width = PLOT.0 + column_width * legend.len().div_ceil(LEGEND_ROWS) as u32;
 
-    let mut svg = String::new();
-    let draw = |root: Area| -> Drawn {
-        root.fill(&WHITE)?;
+    draw_svg(width, |root| {
         let (plot, side) = root.split_horizontally(PLOT.0);
-        draw_plot(&plot, &points, names.len(), &title, axes)?;
-        draw_legend(&side, &legend, names.len(), column_width as i32)?;
-        root.present()
-    };
-    draw(SVGBackend::with_string(&mut svg, (width, PLOT.1)).into_drawing_area())
-        .map_err(std::io::Error::other)?;
+        draw_plot(&plot, &points, names.len(), None, &title, axes)?;
+        draw_legend(&side, &legend, names.len(), column_width as i32)
+    })
+}
+
+/// The line on which a perfect model's points would lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guide {
+    /// y = 0, for residuals.
+    Zero,
+    /// y = x from 0 to 1, for a calibration curve. The points are joined.
+    Diagonal,
+}
+
+/// Plots points (x, y) as SVG, over a guiding line. `axes` are the titles of x and y.
+///
+/// # Errors
+/// If there are no points, or one is not finite.
+pub fn guided_svg(
+    points: &[(f64, f64)],
+    guide: Guide,
+    title: &str,
+    axes: [&str; 2],
+) -> Result<String> {
+    check_drawable(&Vec::from_iter(points.iter().flat_map(|&(x, y)| [x, y])))?;
+    let points: Vec<_> = points.iter().map(|&point| (point, 0)).collect();
+    draw_svg(PLOT.0, |root| draw_plot(root, &points, 1, Some(guide), title, axes))
+}
+
+fn check_drawable(values: &[f64]) -> Result<()> {
+    if values.is_empty() || values.iter().any(|value| value.is_nan() || value.abs() > 1e150) {
+        bail!(Malformed, "the scores to plot must be finite numbers, and there must be some");
+    }
+    Ok(())
+}
+
+fn draw_svg(width: u32, draw: impl FnOnce(&Area) -> Drawn) -> Result<String> {
+    let mut svg = String::new();
+    let root = SVGBackend::with_string(&mut svg, (width, PLOT.1)).into_drawing_area();
+    let drawn = root.fill(&WHITE).and_then(|()| draw(&root)).and_then(|()| root.present());
+    drawn.map_err(std::io::Error::other)?;
+    drop(root);
     Ok(svg)
 }
 
@@ -90,10 +122,21 @@ fn draw_plot(
     area: &Area,
     points: &[((f64, f64), usize)],
     classes: usize,
+    guide: Option<Guide>,
     title: &str,
     axes: [&str; 2],
 ) -> Drawn {
-    let (x, y) = (span(points.iter().map(|p| p.0.0)), span(points.iter().map(|p| p.0.1)));
+    let places = points.iter().map(|point| point.0);
+    let line = match guide {
+        None => Vec::new(),
+        Some(Guide::Diagonal) => vec![(0.0, 0.0), (1.0, 1.0)],
+        Some(Guide::Zero) => {
+            let Range { start, end } = span(places.clone().map(|place| place.0));
+            vec![(start, 0.0), (end, 0.0)]
+        }
+    };
+    let all = places.clone().chain(line.clone());
+    let (x, y) = (span(all.clone().map(|place| place.0)), span(all.map(|place| place.1)));
     let (x_ticks, y_ticks) = (tick_format(&x), tick_format(&y));
     let mut chart = ChartBuilder::on(area)
         .caption(printable(title), (FONT, 22))
@@ -113,7 +156,13 @@ fn draw_plot(
         .max_light_lines(0)
         .bold_line_style(RGBColor(232, 232, 232))
         .draw()?;
-    let radius = if points.len() > 3000 { 2 } else { 3 };
+    chart.draw_series(guide.map(|_| PathElement::new(line, PALETTE[7])))?;
+    let mut radius = if points.len() > 3000 { 2 } else { 3 };
+    if guide == Some(Guide::Diagonal) {
+        chart
+            .draw_series([PathElement::new(Vec::from_iter(places), PALETTE[0].stroke_width(2))])?;
+        radius = 6;
+    }
     let dot =
         |&(at, class)| Circle::new(at, radius, class_colour(class, classes).mix(0.75).filled());
     chart.draw_series(points.iter().map(dot)).map(drop)
