@@ -106,7 +106,7 @@ impl fmt::Display for AnyKernel {
             Self::Polynomial(Polynomial { degree, gamma, offset }) => {
                 write!(f, ", degree {degree}, gamma {}, offset {offset}", rounded(*gamma))
             }
-            Self::Wavelet(WaveletKernel { wavelet, level, band, normalised }) => {
+            Self::Wavelet(WaveletKernel { wavelet, level, band, normalised, .. }) => {
                 write!(f, " {wavelet}, {band} band{}", if *normalised { "" } else { ", raw" })?;
                 level.map_or(Ok(()), |level| write!(f, ", level {level}"))
             }

@@ -78,3 +78,25 @@ pub fn non_negative(name: &'static str, value: f64) -> Result<()> {
     let allowed = value >= 0.0 && value.is_finite();
     if allowed { Ok(()) } else { Err(Error::setting(name, value, "finite and at least 0")) }
 }
+
+/// Checks samples, their targets and their weights, and returns the weights: all 1 for `None`.
+///
+/// # Errors
+/// Those of [`matrix`], [`Error::Shape`] unless each sample has a column of targets and a weight,
+/// and [`Error::Setting`] for a weight that is negative or not finite, or if all are zero.
+pub fn supervised<T: Real>(
+    samples: &impl Columns<T>,
+    targets: &impl Columns<T>,
+    weights: Option<&[T]>,
+) -> Result<Vec<f64>> {
+    let count = samples.whole().ncols();
+    matrix("samples", samples)?;
+    matrix("targets", targets)?;
+    size("columns of targets", count, targets.whole().ncols())?;
+    let Some(weights) = weights else { return Ok(vec![1.0; count]) };
+    size("sample weights", count, weights.len())?;
+    let weights: Vec<f64> = weights.iter().map(|weight| weight.wide()).collect();
+    weights.iter().try_for_each(|&weight| non_negative("a sample's weight", weight))?;
+    positive("the sum of the samples' weights", weights.iter().sum())?;
+    Ok(weights)
+}

@@ -44,7 +44,7 @@ pub use observer::{Observer, Silent};
 pub use preimage::{Preimages, preimages};
 pub use real::Real;
 pub use route::{DEFAULT_MEMORY, Route};
-pub use wavelet::{Band, Morlet, Wavelet, WaveletKernel};
+pub use wavelet::{Band, Grid, LearnedScales, LevelSum, Morlet, Scales, Wavelet, WaveletKernel};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -3,17 +3,15 @@
 use std::ops::RangeInclusive;
 
 use kernel_core::linalg::zeros;
+use kernel_core::wavelet::MOST_LEVELS;
 use kernel_core::{
-    Band, Columns, DMatrix, Error, Observer, Real, Result, Wavelet, WaveletKernel, check,
+    Band, Columns, DMatrix, Error, Grid, Observer, Real, Result, Wavelet, WaveletKernel, check,
 };
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel_pca::shared_methods;
 use crate::{KernelPca, KernelPcaModel, Options};
-
-/// The scales of more levels than this differ by more than the digits of a double.
-const MOST_LEVELS: usize = 64;
 
 /// Multi-resolution kernel PCA (Wu, Gong and Shang): [`KernelPca`] on the [`WaveletKernel`] of each
 /// of a range of levels. A larger level is coarser, and level j has cells of width 2^j.
@@ -27,6 +25,9 @@ pub struct Mkpca {
     pub band: Band,
     /// Whether the kernels are scaled to a unit diagonal.
     pub normalised: bool,
+    /// Whether the grid is fixed, or averaged over. Only a fixed one is exact in linear time.
+    #[serde(default)]
+    pub grid: Grid,
     /// All other settings. The number of components and the memory budget are those of each level.
     pub options: Options,
 }
@@ -38,10 +39,10 @@ impl Default for Mkpca {
 }
 
 impl Mkpca {
-    /// The normalised approximation kernels, at levels chosen from the data.
+    /// The normalised approximation kernels on the fixed grid, at levels chosen from the data.
     pub fn new(wavelet: Wavelet) -> Self {
-        let WaveletKernel { wavelet, band, normalised, .. } = WaveletKernel::new(wavelet);
-        Self { wavelet, levels: None, band, normalised, options: Options::default() }
+        let WaveletKernel { wavelet, band, normalised, grid, .. } = WaveletKernel::new(wavelet);
+        Self { wavelet, levels: None, band, normalised, grid, options: Options::default() }
     }
 
     /// Sets the levels.
@@ -57,6 +58,11 @@ impl Mkpca {
     /// Chooses between the normalised and the raw kernels.
     pub fn normalised(self, normalised: bool) -> Self {
         Self { normalised, ..self }
+    }
+
+    /// Sets the grid.
+    pub fn grid(self, grid: Grid) -> Self {
+        Self { grid, ..self }
     }
 
     shared_methods!(MkpcaModel<T>);
@@ -103,8 +109,10 @@ impl Mkpca {
             let allowed = format!("from fine to coarse, and hold at most {MOST_LEVELS}");
             return Err(Error::setting("the range of levels", range, allowed));
         }
-        let kernel =
-            WaveletKernel::new(self.wavelet.clone()).band(self.band).normalised(self.normalised);
+        let kernel = WaveletKernel::new(self.wavelet.clone())
+            .band(self.band)
+            .normalised(self.normalised)
+            .grid(self.grid);
         Ok(levels.map(move |level| KernelPca {
             kernel: kernel.clone().level(level),
             options: self.options,

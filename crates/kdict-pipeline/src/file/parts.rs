@@ -200,7 +200,7 @@ impl TryFrom<Kernel> for AnyKernel {
 }
 
 impl From<WaveletKernel> for Level {
-    fn from(WaveletKernel { wavelet, level, band, normalised }: WaveletKernel) -> Self {
+    fn from(WaveletKernel { wavelet, level, band, normalised, .. }: WaveletKernel) -> Self {
         let taps = || Filter::Taps(wavelet.filter().to_vec());
         let wavelet = wavelet.name().map_or_else(taps, |name| Filter::Named(name.into()));
         Self { wavelet, level, band: band.into(), normalised }
@@ -215,7 +215,7 @@ impl TryFrom<Level> for WaveletKernel {
             Filter::Named(name) => name.parse()?,
             Filter::Taps(taps) => Wavelet::from_filter(&taps)?,
         };
-        Ok(Self { wavelet, level, band: band.into(), normalised })
+        Ok(Self { level, band: band.into(), normalised, ..Self::new(wavelet) })
     }
 }
 

@@ -80,6 +80,7 @@ impl KernelSpec {
                 level: self.levels.as_ref().map(|levels| *levels.start()),
                 band: self.band.unwrap_or_default(),
                 normalised: self.normalised.unwrap_or(true),
+                grid: kernel_core::Grid::Fixed,
             }),
             KernelName::Morlet => Morlet { width: self.width }.into(),
             KernelName::Precomputed => Precomputed.into(),

@@ -124,9 +124,12 @@ impl Spec {
                 Method::Dictionary(trained!(KSvd::new(kernel), atoms: self.atoms))
             }
             (Kind::KernelPca, kernel) => Method::KernelPca(KernelPca { kernel, options }),
-            (Kind::Mkpca, AnyKernel::Wavelet(WaveletKernel { wavelet, band, normalised, .. })) => {
+            (
+                Kind::Mkpca,
+                AnyKernel::Wavelet(WaveletKernel { wavelet, band, normalised, grid, .. }),
+            ) => {
                 let levels = self.kernel.levels.clone();
-                Method::Mkpca(Mkpca { wavelet, levels, band, normalised, options })
+                Method::Mkpca(Mkpca { wavelet, levels, band, normalised, grid, options })
             }
             (Kind::Mkpca, kernel) => return Err(Error::setting("the kernel", kernel, "a wavelet")),
         };

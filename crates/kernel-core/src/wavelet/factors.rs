@@ -25,7 +25,7 @@ pub struct Factors<T: Real> {
 }
 
 impl<T: Real> Factors<T> {
-    /// Evaluates the functions of a fitted `kernel` at `samples`.
+    /// Evaluates the functions of a fitted `kernel` at `samples`, on the fixed grid.
     pub fn new(kernel: &WaveletKernel, samples: View<T>) -> Self {
         const VALUES_PER_JOB: usize = 1024;
         let (features, count) = samples.shape();

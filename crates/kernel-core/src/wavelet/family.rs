@@ -7,6 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
+use super::autocorrelation::Autocorrelation;
 use super::filters::{COIFLETS, DAUBECHIES, SYMLETS};
 use super::refinement::{Dyadic, MAX_TAPS, Refinement};
 use crate::{Error, Result};
@@ -32,6 +33,7 @@ struct Shared {
     name: Option<String>,
     filter: Vec<f64>,
     refinement: OnceLock<Refinement>,
+    autocorrelation: OnceLock<Autocorrelation>,
 }
 
 impl Wavelet {
@@ -103,7 +105,8 @@ impl Wavelet {
     }
 
     fn unchecked(name: Option<String>, filter: &[f64]) -> Self {
-        Self(Arc::new(Shared { name, filter: filter.to_vec(), refinement: OnceLock::new() }))
+        let (refinement, autocorrelation) = (OnceLock::new(), OnceLock::new());
+        Self(Arc::new(Shared { name, filter: filter.to_vec(), refinement, autocorrelation }))
     }
 
     /// The name, unless it was made from a filter.
@@ -150,6 +153,10 @@ impl Wavelet {
             let high_pass: Vec<f64> = mirrored.map(|(tap, sign)| tap * sign).collect();
             Refinement::new(self.filter(), &high_pass)
         })
+    }
+
+    pub(super) fn autocorrelation(&self) -> &Autocorrelation {
+        self.0.autocorrelation.get_or_init(|| Autocorrelation::new(self.filter()))
     }
 }
 

@@ -6,6 +6,7 @@ use std::str::FromStr;
 use rand::RngExt;
 use serde::{Deserialize, Serialize};
 
+use super::averaged::Profile;
 use super::tiles::PreparedFactors;
 use super::{Factors, Wavelet};
 use crate::kernel::{Form, Prepared};
@@ -13,7 +14,14 @@ use crate::random::stream;
 use crate::{Columns, Error, Kernel, Real, Result, View};
 
 /// The largest level in magnitude, which keeps 2^level well inside the range of a double.
-const LEVEL_LIMIT: i32 = 1000;
+pub(super) const LEVEL_LIMIT: i32 = 1000;
+
+pub(super) fn check_level(level: i32) -> Result<()> {
+    if (-LEVEL_LIMIT..=LEVEL_LIMIT).contains(&level) {
+        return Ok(());
+    }
+    Err(Error::setting("the level", level, format!("from -{LEVEL_LIMIT} to {LEVEL_LIMIT}")))
+}
 
 /// Which space of level j a [`WaveletKernel`] reproduces.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,6 +57,40 @@ impl FromStr for Band {
     }
 }
 
+/// Where the cells of a [`WaveletKernel`] lie.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Grid {
+    /// One cell has its corner at the origin, as in the paper. In few dimensions the features are
+    /// then sparse, but moving the data changes the kernel.
+    #[default]
+    Fixed,
+    /// The mean of the raw kernel over all positions of the grid, which depends on x − y alone.
+    /// In the approximation band and normalised, it is Π_d Φ((x_d − y_d) / 2^j), where Φ is the
+    /// autocorrelation of φ.
+    Averaged,
+}
+
+impl fmt::Display for Grid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Fixed => "fixed",
+            Self::Averaged => "averaged",
+        })
+    }
+}
+
+impl FromStr for Grid {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self> {
+        [Self::Fixed, Self::Averaged]
+            .into_iter()
+            .find(|grid| grid.to_string().eq_ignore_ascii_case(name))
+            .ok_or_else(|| Error::setting("the grid", name, "fixed or averaged"))
+    }
+}
+
 /// The tensor kernel of Wu, Gong and Shang's multi-resolution kernel PCA, built on
 /// φ_jk(x) = 2^(−j/2) φ(2^(−j) x − k). A larger level j is coarser.
 ///
@@ -71,12 +113,21 @@ pub struct WaveletKernel {
     /// Whether the kernel is scaled to a unit diagonal. In many dimensions the raw diagonal
     /// varies over hundreds of orders of magnitude.
     pub normalised: bool,
+    /// Whether the grid is fixed, or averaged over.
+    #[serde(default)]
+    pub grid: Grid,
 }
 
 impl WaveletKernel {
-    /// The normalised approximation kernel, at a level chosen from the data.
+    /// The normalised approximation kernel on the fixed grid, at a level chosen from the data.
     pub fn new(wavelet: Wavelet) -> Self {
-        Self { wavelet, level: None, band: Band::default(), normalised: true }
+        Self {
+            wavelet,
+            level: None,
+            band: Band::default(),
+            normalised: true,
+            grid: Grid::default(),
+        }
     }
 
     /// Sets the level.
@@ -92,6 +143,11 @@ impl WaveletKernel {
     /// Chooses between the normalised and the raw kernel.
     pub fn normalised(self, normalised: bool) -> Self {
         Self { normalised, ..self }
+    }
+
+    /// Sets the grid.
+    pub fn grid(self, grid: Grid) -> Self {
+        Self { grid, ..self }
     }
 
     /// The level whose cells are about as wide as the median distance between distinct samples.
@@ -136,6 +192,9 @@ impl Default for WaveletKernel {
 
 impl<T: Real> Kernel<T> for WaveletKernel {
     fn eval(&self, x: &[T], y: &[T]) -> T {
+        if self.grid == Grid::Averaged {
+            return Profile::of(self, x.len()).eval(x, y);
+        }
         let [x, y] = [x, y].map(|it| Factors::new(self, View::from_slice(it, it.len(), 1)));
         x.kernel_value(0, &y, 0)
     }
@@ -143,6 +202,8 @@ impl<T: Real> Kernel<T> for WaveletKernel {
     fn diagonal(&self, x: &[T]) -> T {
         if self.normalised {
             return T::ONE;
+        } else if self.grid == Grid::Averaged {
+            return T::of(Profile::of(self, x.len()).diagonal());
         }
         let factors = Factors::new(self, View::from_slice(x, x.len(), 1));
         factors.kernel_value(0, &factors, 0)
@@ -150,10 +211,7 @@ impl<T: Real> Kernel<T> for WaveletKernel {
 
     fn fit(&self, samples: View<T>) -> Result<Self> {
         let level = self.level.unwrap_or_else(|| Self::natural_level(&samples));
-        if !(-LEVEL_LIMIT..=LEVEL_LIMIT).contains(&level) {
-            let allowed = format!("from -{LEVEL_LIMIT} to {LEVEL_LIMIT}");
-            return Err(Error::setting("the level", level, allowed));
-        }
+        check_level(level)?;
         let fitted = self.clone().level(level);
         let usable = T::SMALLEST / T::EPSILON..=T::LARGEST * T::EPSILON;
         let mut diagonal = (0..samples.ncols()).map(|index| fitted.diagonal(samples.col(index)));
@@ -179,10 +237,16 @@ impl<T: Real> Kernel<T> for WaveletKernel {
     }
 
     fn form(&self) -> Form<'_> {
-        Form::Wavelet(self)
+        match self.grid {
+            Grid::Fixed => Form::Wavelet(self),
+            Grid::Averaged => Form::Other,
+        }
     }
 
     fn prepare(&self, samples: View<T>) -> Box<dyn Prepared<T>> {
-        Box::new(PreparedFactors::new(self, samples))
+        match self.grid {
+            Grid::Fixed => Box::new(PreparedFactors::new(self, samples)),
+            Grid::Averaged => Profile::of(self, samples.nrows()).prepare(samples),
+        }
     }
 }

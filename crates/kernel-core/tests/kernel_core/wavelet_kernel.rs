@@ -7,9 +7,9 @@ use proptest::prelude::*;
 use crate::support::{seeded, uniform};
 use crate::wavelet::{FAMILIES, exact_point};
 
-const BANDS: [Band; 3] = [Band::Approximation, Band::Detail, Band::Diagonal];
+pub const BANDS: [Band; 3] = [Band::Approximation, Band::Detail, Band::Diagonal];
 
-fn raw(wavelet: &Wavelet, level: i32, band: Band) -> WaveletKernel {
+pub fn raw(wavelet: &Wavelet, level: i32, band: Band) -> WaveletKernel {
     WaveletKernel::new(wavelet.clone()).level(level).band(band).normalised(false)
 }
 
@@ -21,7 +21,7 @@ fn shift_sum(f: impl Fn(f64) -> f64, level: i32, x: f64, y: f64) -> f64 {
 }
 
 /// Every entry of the tiled matrices equals the kernel's value on its pair.
-fn assert_tiles_match(kernel: &impl Kernel<f64>, x: &DMatrix<f64>, y: &DMatrix<f64>) {
+pub fn assert_tiles_match(kernel: &impl Kernel<f64>, x: &DMatrix<f64>, y: &DMatrix<f64>) {
     for (matrix, y) in [(gram(kernel, x).unwrap(), x), (cross_gram(kernel, x, y).unwrap(), y)] {
         let scale = matrix.amax();
         for entry in (0..matrix.len()).step_by(17) {

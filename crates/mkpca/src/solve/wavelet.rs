@@ -10,7 +10,9 @@ use super::spectrum::{Components, Spectrum, trace};
 use super::{LANDMARKS, Problem, Solution};
 use crate::Method;
 use crate::axes::{Axes, subtract_from_columns};
-use crate::sparse::{Cells, Design, Grid, Scatter, SparseAxes, features_per_sample, padded_rows};
+use crate::sparse::{
+    Cells, Design, Numbering, Scatter, SparseAxes, features_per_sample, padded_rows,
+};
 
 /// Samples are kept for pre-images: one from each cell, and about this many more.
 const SPARE_SAMPLES: usize = 1000;
@@ -40,21 +42,21 @@ pub(super) fn solve<T: Real, K>(
 ) -> Result<Solution<T, K>> {
     problem.observer.report("wavelet features", 0, problem.samples.ncols())?;
     let cells = Cells::new(kernel, problem.samples);
-    let mut grid = Grid::new(kernel, problem.samples.nrows())?;
-    let costs = Costs::new(kernel, problem, &cells, &grid);
-    let places = grid.number(&cells, |features| costs.least_bytes(features) <= budget).map_err(
-        |features| Error::Memory {
+    let mut numbering = Numbering::new(kernel, problem.samples.nrows())?;
+    let costs = Costs::new(kernel, problem, &cells, &numbering);
+    let places = numbering
+        .number(&cells, |features| costs.least_bytes(features) <= budget)
+        .map_err(|features| Error::Memory {
             what: format!("the exact fit to {} samples", problem.samples.ncols()),
             needed: costs.least_bytes(features),
             budget: problem.options.memory,
             remedy: kernel_core::Remedy::CoarserLevel,
-        },
-    )?;
-    let design = Design::new(kernel, problem.samples, &cells, places, grid.len());
+        })?;
+    let design = Design::new(kernel, problem.samples, &cells, places, numbering.len());
     let trace = trace(kernel, problem.samples);
 
-    let (components, sorted_scores) = if costs.prefers_scatter(grid.len(), budget) {
-        let scatter = Scatter::new(&design, &grid, problem.observer)?;
+    let (components, sorted_scores) = if costs.prefers_scatter(numbering.len(), budget) {
+        let scatter = Scatter::new(&design, &numbering, problem.observer)?;
         let components = Spectrum::new(&scatter, trace, problem)?.in_features(scatter.mean());
         let axes = padded_rows(&components.weights.columns(0, components.count()));
         let mut scores = design.project(&axes);
@@ -64,7 +66,7 @@ pub(super) fn solve<T: Real, K>(
         let (mut components, scores) = Components::of_samples(&design, trace, problem)?;
         let weights = design.combine(&padded_rows(&components.weights));
         components.weights =
-            transposed(&weights.view((0, 0), (components.count() + 1, grid.len())));
+            transposed(&weights.view((0, 0), (components.count() + 1, numbering.len())));
         (components, scores)
     };
     drop(design);
@@ -76,7 +78,7 @@ pub(super) fn solve<T: Real, K>(
     let kept: Vec<usize> = cells.first_samples().chain(spare).collect();
     let weights = weights.map(T::of);
     Ok((
-        Axes::Sparse(SparseAxes::new(kernel, problem.samples.gather(&kept), grid, &weights)),
+        Axes::Sparse(SparseAxes::new(kernel, problem.samples.gather(&kept), numbering, &weights)),
         summary,
         scores,
     ))
@@ -98,11 +100,11 @@ impl Costs {
         kernel: &WaveletKernel,
         problem: &Problem<T>,
         cells: &Cells,
-        grid: &Grid,
+        numbering: &Numbering,
     ) -> Self {
         let ((dimensions, samples), components) =
             (problem.samples.shape(), problem.options.components);
-        let (per_sample, neighbours) = (grid.per_sample(), grid.neighbours());
+        let (per_sample, neighbours) = (numbering.per_sample(), numbering.neighbours());
         let values = dimensions * (kernel.functions_per_coordinate() + 2) + 3;
         let fixed = 8.0 * (values * samples) as f64 + 4.0 * (cells.len() * per_sample) as f64;
         Self { samples, components, per_sample, neighbours, fixed }

@@ -1,19 +1,19 @@
 //! The explicit features of a wavelet kernel in few dimensions.
 //!
 //! All samples in one cell of the level's grid have the same few non-zero features. So samples are
-//! sorted into [`Cells`], a [`Grid`] numbers the features that occur, and a [`Design`] multiplies
+//! sorted into [`Cells`], the features that occur get a [`Numbering`], and a [`Design`] multiplies
 //! by them. Only occupied cells take memory. The arithmetic is in `f64`.
 
 mod cells;
 mod design;
-mod grid;
+mod numbering;
 mod scatter;
 
 pub(crate) use cells::Cells;
 pub(crate) use design::Design;
-pub(crate) use grid::{Grid, features_per_sample};
 use kernel_core::linalg::{block_rows, zeros};
 use kernel_core::{Columns, DMatrix, Error, Kernel, Real, Result, View, WaveletKernel, check};
+pub(crate) use numbering::{Numbering, features_per_sample};
 use rayon::prelude::*;
 pub(crate) use scatter::Scatter;
 
@@ -21,7 +21,7 @@ pub(crate) use scatter::Scatter;
 const LINE: usize = block_rows::<f64>();
 
 /// The transpose of `weights`, with zeros up to whole lines of rows and in one more column.
-/// That column stands for every feature that the grid has not numbered.
+/// That column stands for every feature that has no number.
 pub(crate) fn padded_rows<T: Real>(weights: &impl Columns<T>) -> DMatrix<f64> {
     let (features, count) = weights.whole().shape();
     let mut rows = zeros(count.next_multiple_of(LINE).max(LINE), features + 1);
@@ -37,9 +37,9 @@ pub(crate) fn padded_rows<T: Real>(weights: &impl Columns<T>) -> DMatrix<f64> {
 #[derive(Clone, Debug)]
 pub(crate) struct SparseAxes<T: Real> {
     kernel: WaveletKernel,
-    /// Samples whose cells, in order, gave the grid its numbers.
+    /// Samples whose cells, in order, gave the features their numbers.
     samples: DMatrix<T>,
-    grid: Grid,
+    numbering: Numbering,
     count: usize,
     /// The weights as [`padded_rows`].
     rows: DMatrix<f64>,
@@ -49,13 +49,13 @@ impl<T: Real> SparseAxes<T> {
     pub fn new(
         kernel: &WaveletKernel,
         samples: DMatrix<T>,
-        grid: Grid,
+        numbering: Numbering,
         weights: &DMatrix<T>,
     ) -> Self {
         Self {
             kernel: kernel.clone(),
             samples,
-            grid,
+            numbering,
             count: weights.ncols(),
             rows: padded_rows(weights),
         }
@@ -66,12 +66,13 @@ impl<T: Real> SparseAxes<T> {
         samples: DMatrix<T>,
         weights: &DMatrix<T>,
     ) -> Result<Self> {
-        let (mut grid, found) = (Grid::new(kernel, samples.nrows())?, weights.nrows());
+        let (mut numbering, found) = (Numbering::new(kernel, samples.nrows())?, weights.nrows());
         let what = "rows of weights";
-        grid.number(&Cells::new(kernel, samples.whole()), |features| features <= found)
+        numbering
+            .number(&Cells::new(kernel, samples.whole()), |features| features <= found)
             .map_err(|expected| Error::Shape { what, expected, found })?;
-        check::size(what, grid.len(), found)?;
-        Ok(Self::new(kernel, samples, grid, weights))
+        check::size(what, numbering.len(), found)?;
+        Ok(Self::new(kernel, samples, numbering, weights))
     }
 
     pub fn samples(&self) -> &DMatrix<T> {
@@ -80,7 +81,7 @@ impl<T: Real> SparseAxes<T> {
 
     /// A column for each vector, and a row for each feature.
     pub fn weights(&self) -> DMatrix<T> {
-        DMatrix::from_fn(self.grid.len(), self.count, |feature, axis| {
+        DMatrix::from_fn(self.numbering.len(), self.count, |feature, axis| {
             T::of(self.rows[(axis, feature)])
         })
     }
@@ -100,8 +101,8 @@ impl<T: Real> SparseAxes<T> {
                     &self.kernel,
                     batch,
                     &cells,
-                    self.grid.find(&cells),
-                    self.grid.len(),
+                    self.numbering.find(&cells),
+                    self.numbering.len(),
                 );
                 out.copy_from_slice(
                     cells.in_given_order::<T>(&design.project(&self.rows), self.count).as_slice(),

@@ -8,7 +8,7 @@ use kernel_core::{Columns, ColumnsMut, DMatrix, Observer, Result, dispatch};
 use rayon::prelude::*;
 
 use super::design::combine_columns;
-use super::{Design, Grid};
+use super::{Design, Numbering};
 
 /// The most samples in one matrix product.
 const PIECE: usize = 512;
@@ -26,13 +26,13 @@ pub(crate) struct Scatter {
 }
 
 impl Scatter {
-    pub fn new(design: &Design, grid: &Grid, observer: &dyn Observer) -> Result<Self> {
+    pub fn new(design: &Design, numbering: &Numbering, observer: &dyn Observer) -> Result<Self> {
         let (count, neighbours, offsets) =
-            (design.size(), grid.neighbours(), grid.neighbour_offsets());
+            (design.size(), numbering.neighbours(), numbering.neighbour_offsets());
         let mut scatter = Self {
-            entries: zeros(neighbours, grid.len()),
-            places: vec![0; neighbours * grid.len()],
-            mean: vec![0.0; grid.len()],
+            entries: zeros(neighbours, numbering.len()),
+            places: vec![0; neighbours * numbering.len()],
+            mean: vec![0.0; numbering.len()],
             samples: count as f64,
         };
         let pieces: Vec<(Range<usize>, &[u32])> = (design.runs(0..count))

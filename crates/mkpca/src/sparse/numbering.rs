@@ -28,7 +28,7 @@ struct Key {
 /// A cell lists its features with the function of the last axis changing fastest. Stored models
 /// depend on both orders.
 #[derive(Clone, Debug)]
-pub(crate) struct Grid {
+pub(crate) struct Numbering {
     support: usize,
     /// Functions per axis at one point.
     width: usize,
@@ -37,7 +37,7 @@ pub(crate) struct Grid {
     numbers: Vec<HashMap<Key, u32>>,
 }
 
-impl Grid {
+impl Numbering {
     pub fn new(kernel: &WaveletKernel, dimensions: usize) -> Result<Self> {
         let per_sample = features_per_sample(kernel, dimensions).ok_or_else(|| {
             Error::unsupported(format!("a kernel in {dimensions} dimensions"), "sparse features")
