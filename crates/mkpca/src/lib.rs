@@ -4,6 +4,7 @@ mod axes;
 mod kernel_pca;
 mod model;
 mod multiresolution;
+mod regression;
 mod solve;
 mod sparse;
 
@@ -11,3 +12,7 @@ pub use kernel_core::{self, Error, Result};
 pub use kernel_pca::{KernelPca, Options};
 pub use model::{KernelPcaModel, Method, Parts, Summary};
 pub use multiresolution::{Mkpca, MkpcaModel};
+pub use regression::{
+    Extent, Placement, RegressionParts, RegressionSummary, WaveletRegression,
+    WaveletRegressionModel,
+};
