@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod anomaly;
 mod axes;
 mod kernel_pca;
 mod model;
@@ -8,6 +9,9 @@ mod regression;
 mod solve;
 mod sparse;
 
+pub use anomaly::{
+    AnomalyDetector, AnomalyModel, AnomalyParts, AnomalySummary, ResolutionSummary, Scaling,
+};
 pub use kernel_core::{self, Error, Result};
 pub use kernel_pca::{KernelPca, Options};
 pub use model::{KernelPcaModel, Method, Parts, Summary};

@@ -238,6 +238,19 @@ impl<T: Real> KernelPcaModel<T, WaveletKernel> {
     pub fn level(&self) -> i32 {
         self.kernel.level.unwrap_or(0)
     }
+
+    /// Whether the cells are so small that the training samples hardly overlap. The components then
+    /// pick out chance clumps of a few samples, and nearly all new samples get the same scores.
+    ///
+    /// The largest eigenvalue over the mean one is about the number of samples in the largest
+    /// clump. Among N samples that seldom meet, chance makes clumps of up to about 1 + ln N.
+    pub fn is_too_fine(&self) -> bool {
+        let count = self.summary.training_samples as f64;
+        // A clump that holds a quarter of the samples is structure, however few they are.
+        let by_chance = (1.0 + count.ln()).min(count / 4.0);
+        let share = self.explained_variance_ratio().first().copied();
+        share.is_some_and(|share| share * (count - 1.0) < by_chance)
+    }
 }
 
 impl Summary {
