@@ -2,6 +2,7 @@
 
 mod anomaly;
 mod axes;
+mod inverse;
 mod kernel_pca;
 mod model;
 mod multiresolution;
@@ -12,6 +13,7 @@ mod sparse;
 pub use anomaly::{
     AnomalyDetector, AnomalyModel, AnomalyParts, AnomalySummary, ResolutionSummary, Scaling,
 };
+pub use inverse::Inverse;
 pub use kernel_core::{self, Error, Result};
 pub use kernel_pca::{KernelPca, Options};
 pub use model::{KernelPcaModel, Method, Parts, Summary};

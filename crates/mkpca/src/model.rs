@@ -13,6 +13,7 @@ use kernel_core::{
 use serde::{Deserialize, Serialize};
 
 use crate::axes::{Axes, subtract_from_columns, top_rows};
+use crate::inverse::{Inverse, LearnedMap};
 use crate::sparse::SparseAxes;
 
 /// How a model was fitted.
@@ -78,6 +79,8 @@ pub struct Parts<T: Real, K> {
     /// samples, for coordinates, for the samples' wavelet features in order of first use, or for
     /// the landmarks.
     pub weights: DMatrix<T>,
+    /// How scores are turned back into points.
+    pub inverse: Inverse,
 }
 
 /// The principal axes of some samples in a kernel's feature space.
@@ -86,12 +89,21 @@ pub struct KernelPcaModel<T: Real, K> {
     kernel: K,
     axes: Axes<T, K>,
     summary: Summary,
+    inverse: Inverse,
+    /// The two ways back, each prepared on first use.
+    map: OnceLock<LearnedMap<T>>,
     preimages: OnceLock<Preimages<T, K>>,
 }
 
 impl<T: Real, K: Kernel<T>> KernelPcaModel<T, K> {
     pub(crate) fn new(kernel: K, axes: Axes<T, K>, summary: Summary) -> Self {
-        Self { kernel, axes, summary, preimages: OnceLock::new() }
+        let (map, preimages) = (OnceLock::new(), OnceLock::new());
+        Self { kernel, axes, summary, inverse: Inverse::default(), map, preimages }
+    }
+
+    /// Sets how [`inverse_transform`](Self::inverse_transform) finds its points.
+    pub fn with_inverse(self, inverse: Inverse) -> Self {
+        Self { inverse, ..self }
     }
 
     /// The scores of `samples`: a row for each component, a column for each sample.
@@ -100,12 +112,33 @@ impl<T: Real, K: Kernel<T>> KernelPcaModel<T, K> {
     }
 
     /// The points that `scores` stand for. After [`transform`](Self::transform), this removes the
-    /// noise that lies outside the components. [`Preimages`] says how the points are found.
+    /// noise that lies outside the components. [`Inverse`] says how the points are found.
     pub fn inverse_transform(&self, scores: &impl Columns<T>) -> Result<DMatrix<T>> {
         let components = self.components();
         check::size("scores per sample", components, scores.whole().nrows())?;
         check::values("scores", scores)?;
-        let weights = scores.copied().insert_row(components, T::ONE);
+        match self.learned_map()? {
+            Some(map) => map.apply(scores.whole()),
+            None => self.search(scores.copied().insert_row(components, T::ONE)),
+        }
+    }
+
+    /// The learned way back, if this model takes it.
+    fn learned_map(&self) -> Result<Option<&LearnedMap<T>>> {
+        let (samples, components) = (self.axes.samples(), self.components());
+        let (Inverse::Learned, Form::Gaussian(kernel)) = (self.inverse, self.kernel.form()) else {
+            return Ok(None);
+        };
+        if self.map.get().is_none() && LearnedMap::<T>::is_possible(samples.ncols(), components) {
+            let offsets = &self.summary.offsets[..components];
+            let map = LearnedMap::new(samples, kernel, offsets, &|noisy| self.transform(noisy))?;
+            self.map.get_or_init(|| map);
+        }
+        Ok(self.map.get())
+    }
+
+    /// Pre-images of the combinations of the axes and the mean that `weights` give.
+    fn search(&self, weights: DMatrix<T>) -> Result<DMatrix<T>> {
         if let Some(preimages) = self.preimages.get() {
             return preimages.find(&weights);
         }
@@ -204,13 +237,14 @@ impl<T: Real, K: Kernel<T>> KernelPcaModel<T, K> {
             summary: self.summary.clone(),
             samples: self.axes.samples().clone(),
             weights: self.axes.weights(),
+            inverse: self.inverse,
         }
     }
 
     /// The model that [`to_parts`](Self::to_parts) took apart, to the bit. Parts that do not belong
     /// together are refused.
     pub fn from_parts(parts: Parts<T, K>) -> Result<Self> {
-        let Parts { kernel, summary, samples, weights } = parts;
+        let Parts { kernel, summary, samples, weights, inverse } = parts;
         summary.check()?;
         check::size("columns of weights", summary.offsets.len(), weights.ncols())?;
         check::finite("weights", &weights)?;
@@ -229,7 +263,7 @@ impl<T: Real, K: Kernel<T>> KernelPcaModel<T, K> {
             }
             (method, _) => return Err(Error::setting("the method", method, "one for this kernel")),
         };
-        Ok(Self::new(kernel, axes, summary))
+        Ok(Self::new(kernel, axes, summary).with_inverse(inverse))
     }
 }
 
@@ -243,11 +277,11 @@ impl<T: Real> KernelPcaModel<T, WaveletKernel> {
     /// pick out chance clumps of a few samples, and nearly all new samples get the same scores.
     ///
     /// The largest eigenvalue over the mean one is about the number of samples in the largest
-    /// clump. Among N samples that seldom meet, chance makes clumps of up to about 1 + ln N.
+    /// clump. Among N samples that seldom meet, chance makes clumps of up to about ln N.
     pub fn is_too_fine(&self) -> bool {
         let count = self.summary.training_samples as f64;
         // A clump that holds a quarter of the samples is structure, however few they are.
-        let by_chance = (1.0 + count.ln()).min(count / 4.0);
+        let by_chance = count.ln().min(count / 4.0);
         let share = self.explained_variance_ratio().first().copied();
         share.is_some_and(|share| share * (count - 1.0) < by_chance)
     }

@@ -184,5 +184,6 @@ fn components<T: Real, K: Kernel<T>>(
         summary: stored.summary.into(),
         samples: file.matrix(&format!("levels.{level}.samples"))?,
         weights: file.matrix(&format!("levels.{level}.weights"))?,
+        inverse: mkpca::Inverse::Search,
     })?)
 }

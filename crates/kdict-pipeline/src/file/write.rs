@@ -167,7 +167,7 @@ fn components<T: Real, K: Kernel<T>, S: From<K>>(
     level: usize,
     model: &KernelPcaModel<T, K>,
 ) -> parts::Components<S> {
-    let Parts { kernel, summary, samples, weights } = model.to_parts();
+    let Parts { kernel, summary, samples, weights, .. } = model.to_parts();
     file.copy(format!("levels.{level}.samples"), &samples);
     file.copy(format!("levels.{level}.weights"), &weights);
     parts::Components { kernel: kernel.into(), summary: summary.into() }
