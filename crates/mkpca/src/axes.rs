@@ -1,8 +1,9 @@
 //! The three forms that principal axes take.
 
-use kernel_core::linalg::{multiply_tile, zeros};
+use kernel_core::linalg::{multiply_tile, transposed, zeros};
+use kernel_core::simd::{Pack, Simd};
 use kernel_core::{
-    Columns, ColumnsMut, DMatrix, Expansion, Kernel, Real, Result, View, ViewMut, check,
+    Columns, ColumnsMut, DMatrix, Expansion, Kernel, Real, Result, View, ViewMut, check, dispatch,
 };
 use rayon::prelude::*;
 
@@ -45,7 +46,7 @@ impl<T: Real, K: Kernel<T>> Axes<T, K> {
             Self::Samples(expansion) => expansion.project(&samples),
             Self::Linear { mean, directions } => {
                 check::samples(mean.nrows(), &samples)?;
-                Ok(project_centred(directions, mean.as_slice(), samples))
+                Ok(project_centred(directions.whole(), mean.as_slice(), samples))
             }
             Self::Sparse(axes) => axes.responses(samples),
         }
@@ -81,20 +82,49 @@ pub(crate) fn top_rows<T: Real>(matrix: DMatrix<T>, rows: usize) -> DMatrix<T> {
     DMatrix::from_vec(rows, columns, values)
 }
 
+/// How many samples of so many `features` stay in the processor's cache, and fill a product.
+pub(crate) fn cached_samples(features: usize) -> usize {
+    const NUMBERS: usize = 1 << 15;
+    (NUMBERS / features.max(1)).clamp(96, 1536)
+}
+
+/// Writes `samples` less `centre` to the first rows and columns of `out`.
+pub(crate) fn centre_into<T: Real>(out: &mut DMatrix<T>, samples: View<T>, centre: &[T]) {
+    dispatch!(|simd| centre_with(simd, out, samples, centre));
+}
+
+#[inline(always)]
+fn centre_with<T: Real, S: Simd>(simd: S, out: &mut DMatrix<T>, samples: View<T>, centre: &[T]) {
+    let (lanes, rows) = (Pack::<T, S>::LEN, centre.len());
+    let whole = rows / lanes * lanes;
+    let last = Pack::load_some(simd, &centre[whole..]);
+    for index in 0..samples.ncols() {
+        let (out, sample) = (&mut out.col_mut(index)[..rows], &samples.col(index)[..rows]);
+        for at in (0..whole).step_by(lanes) {
+            (Pack::load(simd, &sample[at..]) - Pack::load(simd, &centre[at..]))
+                .store(&mut out[at..]);
+        }
+        (Pack::load_some(simd, &sample[whole..]) - last).store_some(&mut out[whole..]);
+    }
+}
+
 /// `directionsᵀ (samples − mean)`. Subtracting first keeps the digits of data far from the origin.
 pub(crate) fn project_centred<T: Real>(
-    directions: &DMatrix<T>,
+    directions: View<T>,
     mean: &[T],
     samples: View<T>,
 ) -> DMatrix<T> {
-    const BATCH: usize = 512;
-    let rows = directions.ncols();
+    let ((features, rows), directions) = (directions.shape(), transposed(&directions));
+    let batch = cached_samples(features).min(samples.ncols());
     let mut out = zeros(rows, samples.ncols());
-    out.as_mut_slice().par_chunks_mut(rows.max(1) * BATCH).enumerate().for_each(|(index, out)| {
-        let mut centred = samples.columns(index * BATCH, out.len() / rows).copied();
-        subtract_from_columns(&mut centred, mean);
-        let mut out = ViewMut::from_slice(out, rows, centred.ncols());
-        multiply_tile(&mut out.whole_mut(), false, directions.t(), &centred);
-    });
+    out.as_mut_slice().par_chunks_mut((rows * batch).max(1)).enumerate().for_each_init(
+        || zeros(features, batch),
+        |centred, (index, out)| {
+            let count = out.len() / rows;
+            centre_into(centred, samples.columns(index * batch, count), mean);
+            let mut out = ViewMut::from_slice(out, rows, count);
+            multiply_tile(&mut out, false, &directions, &centred.columns(0, count));
+        },
+    );
     out
 }

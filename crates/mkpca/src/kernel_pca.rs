@@ -1,6 +1,8 @@
 //! The settings of kernel PCA.
 
-use kernel_core::{Basis, Columns, DEFAULT_MEMORY, Kernel, Observer, Real, Result, Route, check};
+use kernel_core::{
+    Basis, Columns, DEFAULT_MEMORY, Kernel, Observer, Real, Result, Route, View, batches, check,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::KernelPcaModel;
@@ -129,12 +131,26 @@ impl<K> KernelPca<K> {
         K: Kernel<T>,
     {
         check::at_least_one("the number of components", self.options.components)?;
-        let kernel = Basis::fit_kernel(&self.kernel, samples)?;
         let samples = samples.whole();
+        let kernel = fit_kernel(&self.kernel, samples)?;
         let components = self.options.components.min(samples.ncols());
         let problem =
             Problem { samples, options: Options { components, ..self.options }, observer };
         let (axes, summary, scores) = solve(&kernel, &problem)?;
         Ok((KernelPcaModel::new(kernel, axes, summary), scores))
     }
+}
+
+/// [`Basis::fit_kernel`], whose passes on one thread would be a third of ordinary PCA's time.
+fn fit_kernel<T: Real, K: Kernel<T>>(kernel: &K, samples: View<T>) -> Result<K> {
+    let check =
+        |batch: View<T>, _: &mut [()]| check::values("samples", &batch).and(kernel.check(batch));
+    if kernel.is_linear()
+        && !samples.is_empty()
+        && batches::fill(samples, &mut vec![(); samples.ncols()], &check).is_ok()
+    {
+        return kernel.fit(samples);
+    }
+    // This also words a refusal with the sample's index among all of them.
+    Basis::fit_kernel(kernel, &samples)
 }

@@ -109,7 +109,13 @@ fn first_block<T>(size: usize) -> usize {
 /// The most vectors to keep, or `None` if the dense solver is the faster.
 fn capacity(size: usize, count: usize, block: usize) -> Option<usize> {
     let capacity = (3 * count).next_multiple_of(block) + 10 * block.max(3);
-    (count > 0 && 3 * capacity <= 2 * size).then_some(capacity)
+    (count > 0 && 4 * capacity <= 3 * size).then_some(capacity)
+}
+
+/// How many vectors to gather before the first test. Fewer are seldom enough, and with many
+/// eigenvalues a test that fails costs as much as all the steps.
+fn first_test(count: usize, block: usize) -> usize {
+    count * 5 / 2 + 2 * block.max(6)
 }
 
 /// A block finds at most as many copies of an eigenvalue as it has vectors. If it found that many,
@@ -128,6 +134,8 @@ struct Krylov<'a, T: Real> {
     basis: DMatrix<T>,
     /// The number of columns in V.
     len: usize,
+    /// The first column of V that the image of Q has a part along, beyond rounding.
+    coupled: usize,
     /// H, in its lower triangle.
     projected: DMatrix<T>,
     /// A is the operator over this, so that squares stay in range. The first product sets it.
@@ -139,7 +147,8 @@ impl<'a, T: Real> Krylov<'a, T> {
     fn new(operator: &'a dyn Operator<T>, block: usize, capacity: usize, random: Stream) -> Self {
         let (basis, projected) =
             (zeros(operator.size(), capacity + block), zeros(capacity, capacity));
-        let mut krylov = Self { operator, block, basis, len: 0, projected, unit: T::ONE, random };
+        let mut krylov =
+            Self { operator, block, basis, len: 0, coupled: 0, projected, unit: T::ONE, random };
         krylov.orthonormalise_next(T::ZERO);
         krylov
     }
@@ -153,7 +162,7 @@ impl<'a, T: Real> Krylov<'a, T> {
     ) -> Result<Option<Leading<T>>> {
         let (size, block, capacity) = (self.operator.size(), self.block, self.projected.nrows());
         let kept = (count + (capacity - count) / 3).next_multiple_of(block);
-        let (mut least, mut settled, mut next_test) = (T::LARGEST, 0, 2 * count + 2 * block.max(6));
+        let (mut least, mut settled, mut next_test) = (T::LARGEST, 0, first_test(count, block));
         let (mut restarts, mut products) = (0, 0);
         while restarts < MOST_RESTARTS {
             observer.report("finding components", settled, count)?;
@@ -186,7 +195,9 @@ impl<'a, T: Real> Krylov<'a, T> {
             }
             // A test costs about 10 len³ operations. Space them so that the steps cost more.
             let step_cost = block * size * (8 * self.len + size.min(20_000));
-            next_test = self.len + (block * (60 * self.len.pow(3) / step_cost)).min(self.len / 3);
+            let spacing = (block * (60 * self.len.pow(3) / step_cost)).min(self.len / 3);
+            // Near the end, eigenvalues settle at a steady pace, which tells how many are needed.
+            next_test = self.len + spacing.min(4 * (count - settled) + 2 * block);
         }
         Err(Error::NotConverged { found: settled, wanted: count })
     }
@@ -203,10 +214,11 @@ impl<'a, T: Real> Krylov<'a, T> {
         scale(image.as_mut_slice(), self.unit.recip());
         let (known, mut next) = self.basis.columns_range_pair_mut(..len, len..len + self.block);
         transpose_into(&mut next, &image.rows(0, self.block));
-        let shares = remove_span(known.whole(), &mut next);
-        transpose_into(&mut self.projected.view_mut((old, 0), (self.block, len)), &shares);
+        // What rounding leaves along the other columns is removed when Q is made orthonormal.
+        let shares = remove_span(known.columns_range(self.coupled..), &mut next);
+        transpose_into(&mut self.projected.view_range_mut(old..len, self.coupled..len), &shares);
         let remainder = next.copied();
-        self.len = len;
+        (self.len, self.coupled) = (len, old);
         self.orthonormalise_next(T::EPSILON);
         product(self.basis.columns(len, self.block).t(), &remainder)
     }
@@ -242,7 +254,7 @@ impl<'a, T: Real> Krylov<'a, T> {
         for (index, &value) in ritz.values[..kept].iter().enumerate() {
             self.projected[(index, index)] = value;
         }
-        self.len = kept;
+        (self.len, self.coupled) = (kept, 0);
     }
 }
 

@@ -11,7 +11,9 @@ use rayon::prelude::*;
 use super::spectrum::{Spectrum, trace};
 use super::{Problem, Solution};
 use crate::Method;
-use crate::axes::{Axes, project_centred, subtract_from_columns, top_rows};
+use crate::axes::{
+    Axes, cached_samples, centre_into, project_centred, subtract_from_columns, top_rows,
+};
 
 /// The number of samples whose features are held at once.
 pub(super) const BLOCK: usize = 1536;
@@ -31,11 +33,11 @@ fn shares(size: usize) -> usize {
 /// Ordinary PCA of at least as many samples as features.
 pub(super) fn solve_linear<T: Real, K>(problem: &Problem<T>) -> Result<Solution<T, K>> {
     let features = problem.samples.nrows();
-    let (mean, scatter) = moments(problem, features, |block| block.copied())?;
+    let (mean, scatter) = moments(problem, features, |block, moments| moments.add_block(block))?;
     let trace = scatter.trace().wide();
     let components = Spectrum::new(&scatter, trace, problem)?.in_features(&vec![T::ZERO; features]);
-    let scores = project_centred(&components.weights, &mean, problem.samples);
-    let mut scores = top_rows(scores, components.count());
+    let mut scores =
+        project_centred(components.weights.columns(0, components.count()), &mean, problem.samples);
     let (directions, summary) = components.finish(&mut scores, Method::Linear, trace);
     Ok((Axes::Linear { mean: DMatrix::from_vec(features, 1, mean), directions }, summary, scores))
 }
@@ -49,10 +51,10 @@ pub(super) fn solve_on_landmarks<T: Real, K: Kernel<T>>(
     let (basis, factor) =
         landmarks.select(kernel, &problem.samples, problem.options.seed, problem.observer)?;
     // Solving once, after the sum, would be cheaper but would square the condition number.
-    let (mean, scatter) = moments(problem, basis.samples().ncols(), |block| {
+    let (mean, scatter) = moments(problem, basis.samples().ncols(), |block, moments| {
         let mut features = basis.cross(&block);
         factor.solve_lower(&mut features);
-        features
+        moments.add_block(features.whole());
     })?;
     let trace = trace(kernel, problem.samples);
     let mut components = Spectrum::new(&scatter, trace, problem)?.in_features(&mean);
@@ -60,7 +62,7 @@ pub(super) fn solve_on_landmarks<T: Real, K: Kernel<T>>(
 
     let unsigned = Expansion::new(basis.clone(), Some(components.weights.clone()))?;
     let mut responses = zeros(unsigned.count(), problem.samples.ncols());
-    for (start, block) in blocks(&problem.samples) {
+    for (start, block) in blocks(&problem.samples, BLOCK) {
         problem.observer.report("scores", start, problem.samples.ncols())?;
         responses.columns_mut(start, block.ncols()).assign(&unsigned.project(&block)?);
     }
@@ -70,28 +72,32 @@ pub(super) fn solve_on_landmarks<T: Real, K: Kernel<T>>(
     Ok((Axes::Samples(Expansion::new(basis, Some(weights))?), summary, scores))
 }
 
-fn blocks<'a, T: Real>(samples: &'a View<T>) -> impl Iterator<Item = (usize, View<'a, T>)> {
+fn blocks<'a, T: Real>(
+    samples: &'a View<T>,
+    size: usize,
+) -> impl Iterator<Item = (usize, View<'a, T>)> {
     let count = samples.ncols();
     (0..count)
-        .step_by(BLOCK)
-        .map(move |start| (start, samples.columns(start, BLOCK.min(count - start))))
+        .step_by(size)
+        .map(move |start| (start, samples.columns(start, size.min(count - start))))
 }
 
 /// The mean of the samples' `size` features, and their scatter about it.
 fn moments<T: Real>(
     problem: &Problem<T>,
     size: usize,
-    features: impl Fn(View<T>) -> DMatrix<T> + Sync,
+    add_features: impl Fn(View<T>, &mut Moments<T>) + Sync,
 ) -> Result<(Vec<T>, DMatrix<T>)> {
     let (count, seen) = (problem.samples.ncols(), AtomicUsize::new(0));
     // Threads share a large product well, and small ones only by taking samples each.
     let share = count.div_ceil(shares(size)).max(BLOCK);
+    let at_once = if size <= SMALL { cached_samples(size) } else { BLOCK };
     let sum_share = |index: usize| {
         let samples = problem.samples.columns_range(index * share..count.min((index + 1) * share));
-        let mut moments = Moments::new(size);
-        for (_, block) in blocks(&samples) {
+        let mut moments = Moments::new(size, at_once.min(samples.ncols()));
+        for (_, block) in blocks(&samples, at_once) {
             problem.observer.report("covariance", seen.fetch_add(block.ncols(), Relaxed), count)?;
-            moments.add_block(features(block));
+            add_features(block, &mut moments);
         }
         Ok(moments)
     };
@@ -110,11 +116,14 @@ struct Moments<T: Real> {
     mean: Vec<f64>,
     /// The lower triangle.
     scatter: DMatrix<T>,
+    /// Room for a centred block.
+    centred: DMatrix<T>,
 }
 
 impl<T: Real> Moments<T> {
-    fn new(size: usize) -> Self {
-        Self { count: 0, mean: vec![0.0; size], scatter: zeros(size, size) }
+    fn new(size: usize, block: usize) -> Self {
+        let centred = zeros(size, block);
+        Self { count: 0, mean: vec![0.0; size], scatter: zeros(size, size), centred }
     }
 
     /// Takes in the `mean` of `count` more samples. Returns the vector whose outer product, times
@@ -127,14 +136,15 @@ impl<T: Real> Moments<T> {
         step.iter().map(|step| step * (1.0 - share).sqrt()).collect()
     }
 
-    fn add_block(&mut self, mut block: DMatrix<T>) {
+    fn add_block(&mut self, block: View<T>) {
         let own = mean_column(&block);
         let lever = self.move_mean(own.iter().map(|it| it.wide()), block.ncols());
         // Centring off the block's mean by the lever puts its term in the product.
         let centre: Vec<T> =
             own.iter().zip(lever).map(|(own, it)| T::of(own.wide() - it)).collect();
-        subtract_from_columns(&mut block, &centre);
-        multiply_add_lower(&mut self.scatter, T::ONE, &block, block.t());
+        centre_into(&mut self.centred, block, &centre);
+        let centred = self.centred.columns(0, block.ncols());
+        multiply_add_lower(&mut self.scatter, T::ONE, &centred, centred.t());
     }
 
     fn merge(&mut self, other: Self) {

@@ -1,7 +1,9 @@
 //! Components from the kernel matrix.
 
 use kernel_core::linalg::{mean_column, product};
-use kernel_core::{Basis, Columns, ColumnsMut, DMatrix, Expansion, Kernel, Linear, Real, Result};
+use kernel_core::{
+    Basis, Columns, ColumnsMut, DMatrix, Expansion, Kernel, Linear, Real, Result, batches,
+};
 
 use super::spectrum::{Components, centred, trace};
 use super::triangle::Triangle;
@@ -13,7 +15,12 @@ pub(super) fn solve<T: Real, K: Kernel<T>>(
     kernel: &K,
     problem: &Problem<T>,
 ) -> Result<Solution<T, K>> {
-    let basis = Basis::new(kernel, problem.samples.copied())?;
+    // Wide samples take a while to copy, so all threads do it.
+    let copy = batches::columns(problem.samples, problem.samples.nrows(), &|batch, mut out| {
+        out.assign(&batch);
+        Ok(())
+    })?;
+    let basis = Basis::new(kernel, copy)?;
     let (weights, summary, scores) = decompose(&basis, problem, Method::KernelMatrix)?;
     Ok((Axes::Samples(Expansion::new(basis, Some(weights))?), summary, scores))
 }
