@@ -35,8 +35,8 @@ const RIDGE: f64 = 0.01;
 #[serde(rename_all = "kebab-case")]
 pub enum Inverse {
     /// By a map that is learned on first use, which is many times faster and mostly leaves less
-    /// noise. It serves the Gaussian kernel, if the model stores at least 256 samples and has at
-    /// most 256 components. Other models search.
+    /// noise. It serves the Gaussian kernel, if the model stores at least 256 samples of at
+    /// least 10 features, and has at most 256 components. Other models search.
     #[default]
     Learned,
     /// By a search for each point. See [`Preimages`](kernel_core::Preimages).
@@ -53,8 +53,10 @@ pub(crate) struct LearnedMap<T: Real> {
 
 impl<T: Real> LearnedMap<T> {
     /// Whether there are samples enough to learn from, and components few enough to learn quickly.
-    pub fn is_possible(samples: usize, components: usize) -> bool {
-        samples >= CENTRES && (1..=CENTRES).contains(&components)
+    pub fn is_suited((features, samples): (usize, usize), components: usize) -> bool {
+        /// In fewer dimensions the search follows a thin curve or sheet more closely.
+        const FEWEST_FEATURES: usize = 10;
+        features >= FEWEST_FEATURES && samples >= CENTRES && (1..=CENTRES).contains(&components)
     }
 
     /// Learns to undo `transform`, whose scores are the projections less `offsets`.

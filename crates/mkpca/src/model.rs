@@ -129,7 +129,7 @@ impl<T: Real, K: Kernel<T>> KernelPcaModel<T, K> {
         let (Inverse::Learned, Form::Gaussian(kernel)) = (self.inverse, self.kernel.form()) else {
             return Ok(None);
         };
-        if self.map.get().is_none() && LearnedMap::<T>::is_possible(samples.ncols(), components) {
+        if self.map.get().is_none() && LearnedMap::<T>::is_suited(samples.shape(), components) {
             let offsets = &self.summary.offsets[..components];
             let map = LearnedMap::new(samples, kernel, offsets, &|noisy| self.transform(noisy))?;
             self.map.get_or_init(|| map);
@@ -283,7 +283,10 @@ impl<T: Real> KernelPcaModel<T, WaveletKernel> {
         // A clump that holds a quarter of the samples is structure, however few they are.
         let by_chance = count.ln().min(count / 4.0);
         let share = self.explained_variance_ratio().first().copied();
-        share.is_some_and(|share| share * (count - 1.0) < by_chance)
+        // Samples that overlap much have a long mean, however even their spectrum is.
+        let mean_length = self.summary.offsets[self.components()];
+        let are_apart = count * mean_length < self.summary.centred_trace;
+        are_apart && share.is_some_and(|share| share * (count - 1.0) < by_chance)
     }
 }
 

@@ -109,7 +109,13 @@ fn held_out_errors(table: &Table, rows: &[usize], shape: &Shape, random: &mut St
         .collect()
 }
 
+/// Whether `errors` sum to less than `others`, and by more than chance. For the second test the
+/// largest hundredth of the differences is clipped, since one wild target could hide all the rest.
 fn is_clearly_lower(errors: &[f64], others: &[f64]) -> bool {
     let gains = || others.iter().zip(errors).map(|(other, error)| other - error);
-    gains().sum::<f64>() > CONFIDENCE * gains().map(|gain| gain * gain).sum::<f64>().sqrt()
+    let mut sizes: Vec<f64> = gains().map(f64::abs).collect();
+    let most = *sizes.select_nth_unstable_by(errors.len() / 100, |a, b| b.total_cmp(a)).1;
+    let clipped = || gains().map(|gain| gain.min(most).max(-most));
+    let chance = clipped().map(|gain| gain * gain).sum::<f64>().sqrt();
+    gains().sum::<f64>() > 0.0 && clipped().sum::<f64>() > CONFIDENCE * chance
 }

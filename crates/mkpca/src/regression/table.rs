@@ -27,7 +27,7 @@ impl Extent {
     /// Centres a feature on its median, with twice the distance between its quartiles as spread.
     fn of_feature(mut values: Vec<f64>) -> Self {
         /// Keeps a far value over the spread finite.
-        const LEAST_SPREAD: f64 = 1e-30;
+        const LEAST_SPREAD: f64 = 1e-300;
         let last = values.len() - 1;
         let [least, low, centre, high, most] = [0, 1, 2, 3, 4]
             .map(|quarter| *values.select_nth_unstable_by(last * quarter / 4, f64::total_cmp).1);

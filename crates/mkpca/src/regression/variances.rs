@@ -51,8 +51,9 @@ fn details_over_noise(cells: &[Cell]) -> Vec<Energy> {
     let blend = |own: Energy, prior: f64, freedom: f64| {
         ((own.squares + freedom * prior) / (own.freedom + freedom)).max(LEAST_NOISE)
     };
-    // With too few samples to tell, all the variance of the targets is noise.
-    let mut noise = vec![blend(cells[0].noise, 1.0, 1.0)];
+    // With too few samples to tell, all the variance of the targets is noise. That guess must fade
+    // fast, or it would swamp a small noise.
+    let mut noise = vec![blend(cells[0].noise, 1.0, (-cells[0].noise.freedom / 4.0).exp())];
     for cell in &cells[1..] {
         noise.push(blend(cell.noise, noise[cell.parent], NOISE_FREEDOM));
     }

@@ -4,7 +4,7 @@ use mkpca::kernel_core::{
     Columns, DMatrix, Gaussian, Kernel, Landmarks, Laplacian, Linear, Morlet, Polynomial,
     Precomputed, Route, WaveletKernel, cross_gram, gram,
 };
-use mkpca::{Error, KernelPca, Method};
+use mkpca::{Error, Inverse, KernelPca, KernelPcaModel, Method};
 use serde_json::Value;
 
 use crate::{assert_close, assert_textbook, row, uniform};
@@ -109,6 +109,29 @@ fn the_inverse_transform_removes_noise() {
     check(gaussian.clone(), 3.0);
     check(gaussian.route(Route::Landmarks(Landmarks::new(100))), 3.0);
     check(KernelPca::new(WaveletKernel::default().level(-1)).components(16), 2.0);
+}
+
+#[test]
+fn the_learned_way_back_beats_the_search_and_the_choice_is_stored() {
+    let sheet =
+        |count, seed| (uniform(40, 5, 15) * uniform(5, count, seed)).map(|x| 1e3 + x.tanh());
+    let (model, clean) = (KernelPca::new(Gaussian::default()).components(12), sheet(200, 16));
+    let model = model.fit(&sheet(600, 17)).unwrap();
+    let searching =
+        KernelPcaModel::from_parts(model.clone().with_inverse(Inverse::Search).to_parts());
+    let searching = searching.unwrap();
+    for noise in [uniform(40, 200, 18) * 0.1, uniform(40, 200, 18) * 0.6] {
+        let scores = model.transform(&(&clean + &noise)).unwrap();
+        let [learned, searched] =
+            [&model, &searching].map(|it| (it.inverse_transform(&scores).unwrap() - &clean).norm());
+        assert!(learned < searched && learned < noise.norm(), "{learned} against {searched}");
+    }
+}
+
+#[test]
+fn many_components_follow_the_textbook() {
+    let settings = KernelPca::new(Gaussian::with_width(6.0)).components(90);
+    assert_textbook(&settings, &uniform(9, 500, 19), &uniform(9, 4, 20));
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The crate's integration tests, in one binary.
 
+mod anomaly;
 mod edge_cases;
 mod kernel_pca;
 mod landmarks;
 mod multiresolution;
+mod regression;
 mod stored;
 
 use mkpca::kernel_core::linalg::{product, symmetric_eigen};
@@ -22,6 +24,10 @@ fn assert_close(found: &DMatrix<f64>, expected: &DMatrix<f64>, tolerance: f64) {
     assert_eq!(found.shape(), expected.shape());
     let error = (found - expected).iter().map(|x| x.abs()).max_by(f64::total_cmp).unwrap_or(0.0);
     assert!(error <= tolerance * expected.amax(), "off by {error:e} in {:e}", expected.amax());
+}
+
+fn on_threads<R: Send>(count: usize, job: impl FnOnce() -> R + Send) -> R {
+    rayon::ThreadPoolBuilder::new().num_threads(count).build().unwrap().install(job)
 }
 
 fn row(values: &[f64]) -> DMatrix<f64> {

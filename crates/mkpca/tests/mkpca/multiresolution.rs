@@ -1,4 +1,4 @@
-use mkpca::kernel_core::{Band, Columns, DMatrix, Route, Wavelet, WaveletKernel};
+use mkpca::kernel_core::{Band, Columns, DMatrix, Grid, Route, Wavelet, WaveletKernel};
 use mkpca::{Error, KernelPca, Method, Mkpca};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -112,5 +112,27 @@ fn bad_ranges_are_refused() {
     for (fine, coarse) in [(1, 0), (0, 64), (i32::MIN, i32::MAX), (5000, 5001)] {
         let refusal = Mkpca::default().levels(fine..=coarse).fit(&uniform(2, 9, 8));
         assert!(matches!(refusal, Err(Error::Setting { .. })), "{fine} to {coarse}");
+    }
+}
+
+#[test]
+fn on_the_averaged_grid_the_scores_do_not_depend_on_the_origin() {
+    let (train, settings) =
+        (skewed(2, 400, 9), Mkpca::default().grid(Grid::Averaged).components(3));
+    let (model, scores) = settings.fit_transform(&train).unwrap();
+    assert!(model.levels().iter().all(|level| level.method() == Method::KernelMatrix));
+    assert_close(&settings.fit_transform(&train.add_scalar(0.37)).unwrap().1, &scores, 1e-8);
+}
+
+#[test]
+fn a_level_is_too_fine_where_samples_no_longer_meet() {
+    // In the plane, 900 samples lie about 2⁻⁴ apart.
+    for (features, count, fine, useful) in [(2, 900, -6, -2), (400, 100, 0, 6), (1, 12, -9, 0)] {
+        for grid in [Grid::Fixed, Grid::Averaged] {
+            let settings = Mkpca::default().grid(grid).levels(fine..=useful).components(2);
+            let model = settings.fit(&uniform(features, count, 10)).unwrap();
+            let flags: Vec<bool> = model.levels().iter().map(|level| level.is_too_fine()).collect();
+            assert!(flags[0] && !flags[flags.len() - 1], "{features} features, {grid}: {flags:?}");
+        }
     }
 }
