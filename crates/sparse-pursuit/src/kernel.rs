@@ -1,8 +1,28 @@
-//! Pursuit in a kernel's feature space.
+//! Coding in a kernel's feature space.
 
 use kernel_core::{Columns, Expansion, Kernel, Real, Result};
 
-use crate::{AtomGram, Code, JointCode, Pursuit};
+use crate::{AtomGram, Code, Coder, JointCode, Pursuit};
+
+impl Coder {
+    /// The code of Φ(x) over `atoms`, for each column x of `signals`.
+    ///
+    /// # Errors
+    /// Those of [`validate`](Self::validate) and of [`Basis::check`](kernel_core::Basis::check).
+    pub fn encode_kernel<T: Real, K: Kernel<T>>(
+        &self,
+        atoms: &Expansion<T, K>,
+        signals: &impl Columns<T>,
+    ) -> Result<Vec<Code<T>>> {
+        atoms.basis().check(signals)?;
+        let (gram, signals) = (AtomGram::new(&atoms.inner_products(atoms)?)?, signals.whole());
+        self.encode_gram(&gram, signals.ncols(), &|batch, correlations, lengths| {
+            let batch = signals.columns_range(batch);
+            atoms.project_batch(batch, correlations);
+            lengths.copy_from_slice(&atoms.basis().lengths(&batch));
+        })
+    }
+}
 
 impl Pursuit {
     /// Kernel OMP: the code of Φ(x) over `atoms`, for each column x of `signals`.
@@ -22,13 +42,7 @@ impl Pursuit {
         atoms: &Expansion<T, K>,
         signals: &impl Columns<T>,
     ) -> Result<Vec<Code<T>>> {
-        atoms.basis().check(signals)?;
-        let (gram, signals) = (AtomGram::new(&atoms.inner_products(atoms)?)?, signals.whole());
-        self.omp_gram(&gram, signals.ncols(), &|batch, correlations, lengths| {
-            let batch = signals.columns_range(batch);
-            atoms.project_batch(batch, correlations);
-            lengths.copy_from_slice(&atoms.basis().lengths(&batch));
-        })
+        Coder::Omp(*self).encode_kernel(atoms, signals)
     }
 
     /// Kernel SOMP: the joint code of Φ(x) over `atoms`, for all columns x of `signals` together.

@@ -3,7 +3,8 @@
 use std::marker::PhantomData;
 
 use bytemuck::{Pod, Zeroable};
-use kernel_core::Real;
+use kernel_core::linalg::transpose_into;
+use kernel_core::{Real, View, ViewMut};
 
 /// Loops take this many packs at a time, to hide the latency of each.
 pub(crate) const STRIP: usize = 4;
@@ -28,6 +29,22 @@ impl<T: Real> Padded<T> {
         padded
     }
 
+    /// The transpose of `matrix`.
+    pub(crate) fn transposed(matrix: View<T>) -> Self {
+        let (columns, rows) = matrix.shape();
+        let mut padded = Self::zeros(rows, columns);
+        let stride = padded.stride();
+        let mut whole = ViewMut::from_slice(padded.values_mut(), stride, columns);
+        transpose_into(&mut whole.rows_mut(0, rows), &matrix);
+        padded
+    }
+
+    /// All columns, with their padding.
+    pub(crate) fn whole(&self) -> View<'_, T> {
+        let columns = self.lines.len() / (self.height + 1);
+        View::from_slice(bytemuck::cast_slice(&self.lines), self.stride(), columns)
+    }
+
     /// The padded length of a column.
     #[inline(always)]
     pub(crate) fn rows(&self) -> usize {
@@ -46,6 +63,24 @@ impl<T: Real> Padded<T> {
         if self.lines.len() < columns * (self.height + 1) {
             self.lines.resize(columns * (self.height + 1), Line::zeroed());
         }
+    }
+
+    /// Makes the columns twice as long, with zeros.
+    pub(crate) fn double_rows(&mut self) {
+        let old = std::mem::replace(self, Self::zeros(2 * self.rows(), self.whole().ncols()));
+        for index in 0..old.whole().ncols() {
+            self.col_mut(index)[..old.rows()].copy_from_slice(old.col(index));
+        }
+    }
+
+    pub(crate) fn copy_column(&mut self, from: usize, to: usize) {
+        let lines = self.height + 1;
+        self.lines.copy_within(from * lines..(from + 1) * lines, to * lines);
+    }
+
+    #[inline(always)]
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &[T]> {
+        self.lines.chunks(self.height + 1).map(bytemuck::cast_slice)
     }
 
     #[inline(always)]

@@ -4,6 +4,7 @@ use kernel_core::{Real, Result, check};
 use serde::{Deserialize, Serialize};
 
 use crate::Stop;
+use crate::precision::{is_unresolved, rounding};
 
 /// How the next atom is chosen. Ties go to the lowest index.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -66,30 +67,19 @@ impl Pursuit {
         }
     }
 
-    /// Why a pursuit that ran out of useful atoms ended, given its `residual`.
-    pub(crate) fn exhausted<T: Real>(&self, residual: T) -> Stop {
-        if self.is_met(residual) { Stop::Tolerance } else { Stop::NoAtomHelps }
+    /// Why a pursuit that ran out of useful atoms after `count` ended, given its `residual`.
+    pub(crate) fn exhausted<T: Real>(&self, count: usize, residual: T, length: T) -> Stop {
+        if self.is_met(residual) {
+            Stop::Tolerance
+        } else if is_unresolved(count, residual, length) {
+            Stop::Precision
+        } else {
+            Stop::NoAtomHelps
+        }
     }
 
     #[inline(always)]
     fn is_met<T: Real>(&self, residual: T) -> bool {
         self.tolerance.is_some_and(|tolerance| residual.wide() <= tolerance)
     }
-}
-
-/// The error in a squared residual of a unit signal, after `count` subtractions.
-#[inline(always)]
-fn rounding<T: Real>(count: usize) -> T {
-    T::EPSILON * T::count(4 + count)
-}
-
-/// The residual of a signal of `length`, of whose square `count` atoms leave this `share`.
-pub(crate) fn residual<T: Real>(count: usize, share: T, length: T) -> T {
-    if share > rounding(count) { share.sqrt() * length } else { T::ZERO }
-}
-
-/// Below this, the correlation of a unit atom with a unit signal's residual is rounding.
-#[inline(always)]
-pub(crate) fn least_correlation<T: Real>() -> T {
-    T::EPSILON * T::of(64.0)
 }

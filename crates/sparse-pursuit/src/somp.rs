@@ -4,8 +4,9 @@ use kernel_core::simd::{Pack, Simd};
 use kernel_core::{Columns, DMatrix, Real, Result, View, check, dispatch};
 
 use crate::padded::{Padded, STRIP};
-use crate::settings::{least_correlation, residual};
-use crate::span::{Best, Span, Strip, load, store, strips};
+use crate::precision::{least_correlation, least_distance, residual};
+use crate::span::Span;
+use crate::strip::{Best, Strip, load, store, strips};
 use crate::{AtomGram, JointCode, Pursuit, Selection, Stop};
 
 impl Pursuit {
@@ -24,7 +25,8 @@ impl Pursuit {
 /// A SOMP in progress. Signals are held in units of the longest one's length.
 pub(crate) struct Somp<'a, T: Real> {
     pursuit: Pursuit,
-    span: Span<'a, T>,
+    gram: &'a AtomGram<T>,
+    span: Span<T>,
     lengths: &'a [T],
     unit: T,
     /// The unit atoms' correlations with each signal's residual.
@@ -59,15 +61,18 @@ impl<'a, T: Real> Somp<'a, T> {
         let mut correlations = Padded::zeros(gram.count(), lengths.len());
         let inverse = unit.recip();
         dispatch!(|_simd| for signal in 0..lengths.len() {
-            let given = given.col(signal).iter().zip(&gram.factors);
+            let given = given.col(signal).iter().zip(gram.factors());
             for (own, (&given, &factor)) in correlations.col_mut(signal).iter_mut().zip(given) {
                 *own = given * factor * inverse;
             }
         });
         let energy = lengths.iter().map(|&length| (length / unit).powi(2)).sum();
+        let mut span = Span::new(gram.count());
+        span.clear(gram);
         Ok(Self {
             pursuit,
-            span: Span::new(gram),
+            gram,
+            span,
             lengths,
             unit,
             correlations,
@@ -149,6 +154,7 @@ impl<'a, T: Real> Somp<'a, T> {
         let newest = &self.coordinates[self.coordinates.len() - self.lengths.len()..];
         self.span.sweep(
             simd,
+            self.gram,
             #[inline(always)]
             |at, direction, _| {
                 let mut sum = [zero; STRIP];
@@ -171,7 +177,7 @@ impl<'a, T: Real> Somp<'a, T> {
         let (selection, least) = (self.pursuit.selection, least_correlation::<T>());
         let least = if selection == Selection::Residual { least * least } else { least };
         let least_sum = Pack::splat(simd, least * T::count(self.lengths.len()));
-        let least_distance = Pack::splat(simd, self.span.least_distance);
+        let least_distance = Pack::splat(simd, least_distance());
         let (mut best, barred) = (Best::new(simd), Best::barred(simd));
         for at in strips::<T, S>(self.sums.rows()) {
             let sum = load(simd, &self.sums.col(0)[at..]);
@@ -201,8 +207,10 @@ impl<'a, T: Real> Somp<'a, T> {
         };
         let residuals: Vec<T> = self.lengths.iter().zip(explained).map(residual_of).collect();
         let total = residuals.iter().map(|&it| it * it).sum::<T>().sqrt();
-        let stop = self.ended.flatten().unwrap_or_else(|| self.pursuit.exhausted(total));
-        self.span.to_weights(&mut self.coordinates, signals, self.unit);
+        let length = self.energy.0.sqrt() * self.unit;
+        let stop =
+            self.ended.flatten().unwrap_or_else(|| self.pursuit.exhausted(count, total, length));
+        self.span.to_weights(self.gram, &mut self.coordinates, signals, self.unit);
         let weights = DMatrix::from_vec(signals, count, self.coordinates);
         JointCode { atoms: self.span.chosen, weights, residuals, stop }
     }

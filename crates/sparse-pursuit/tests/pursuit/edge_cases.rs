@@ -1,4 +1,7 @@
-use sparse_pursuit::{DMatrix, Pursuit, Selection, Stop};
+use kernel_core::{Basis, Expansion, Linear};
+use sparse_pursuit::{Code, Coder, DMatrix, Lasso, Pursuit, Selection, Stop};
+
+use crate::support::{coders, noise};
 
 /// Checks the code, its residual and its stop, under both rules and through OMP and SOMP.
 fn expect(pursuit: Pursuit, atoms: &[&[f64]], signal: &[f64], wanted: (&[f64], f64, Stop)) {
@@ -65,6 +68,48 @@ fn a_cap_is_an_upper_bound() {
 }
 
 #[test]
+fn every_coder_takes_blank_signals_and_atoms() {
+    for coder in coders() {
+        let codes = coder.encode(&noise(3, 5, 1), &DMatrix::zeros(3, 1)).unwrap();
+        assert!(codes[0].atoms.is_empty() && codes[0].residual == 0.0, "{coder:?}");
+        let codes = coder.encode(&DMatrix::zeros(4, 5), &DMatrix::from_element(4, 1, 1.0)).unwrap();
+        assert!(codes[0].atoms.is_empty() && codes[0].residual == 2.0, "{coder:?}");
+    }
+}
+
+/// Samples whose first feature is `ratio` times as large as the other eleven.
+fn lopsided(count: usize, ratio: f64, seed: u64) -> DMatrix<f32> {
+    let value = |row, _, it: f64| if row == 0 { ratio * (2.0 + it) } else { it } as f32;
+    noise(12, count, seed).map_with_location(value)
+}
+
+#[test]
+fn single_precision_copes_with_features_of_unlike_size() {
+    let (atoms, signals) = (lopsided(40, 1e3, 1), lopsided(50, 1e3, 2));
+    let wide = (atoms.clone().cast::<f64>(), signals.clone().cast::<f64>());
+    for coder in coders() {
+        let exact = coder.encode(&wide.0, &wide.1).unwrap();
+        for (code, exact) in coder.encode(&atoms, &signals).unwrap().iter().zip(exact) {
+            let (found, wanted) = (coder.objective(code), coder.objective(&exact));
+            assert!(
+                found < 1.01 * wanted || code.stop == Stop::Tolerance,
+                "{coder:?} {found} {wanted}"
+            );
+        }
+    }
+}
+
+#[test]
+fn inner_products_alone_say_when_the_precision_ran_out() {
+    let (atoms, signals) = (lopsided(40, 400.0, 1), lopsided(50, 400.0, 2));
+    let atoms = Expansion::new(Basis::new(&Linear, atoms).unwrap(), None).unwrap();
+    let codes = Pursuit::atoms(8).kernel_omp(&atoms, &signals).unwrap();
+    let early: Vec<&Code<f32>> =
+        codes.iter().filter(|it| it.atoms.len() < 8 && it.residual > 0.0).collect();
+    assert!(early.len() > 10 && early.iter().all(|code| code.stop == Stop::Precision));
+}
+
+#[test]
 fn bad_input_is_refused_by_name() {
     let (atoms, one) = (DMatrix::<f64>::identity(2, 2), Pursuit::atoms(1));
     for (found, wanted) in [
@@ -77,6 +122,18 @@ fn bad_input_is_refused_by_name() {
     ] {
         let found = found.unwrap_err().to_string();
         assert!(found.contains(wanted), "{found}");
+    }
+    for (lasso, wanted) in [
+        (Lasso::new(-1.0), "alpha is -1"),
+        (Lasso::new(1.0).ridge(f64::NAN), "ridge is NaN"),
+        (Lasso::new(1.0).gap(0.0), "gap is 0"),
+    ] {
+        assert!(Coder::from(lasso).prepare(&atoms).unwrap_err().to_string().contains(wanted));
+    }
+    let mut many = noise(2, 700, 1);
+    (many[(1, 450)], many[(0, 650)]) = (f64::NAN, f64::NAN);
+    for error in [one.omp(&atoms, &many).err(), one.somp_groups(&atoms, &many, &[7; 100]).err()] {
+        assert!(error.unwrap().to_string().contains("row 1, column 450"));
     }
     assert!(one.somp_groups(&atoms, &atoms, &[1]).unwrap_err().to_string().contains("groups"));
 }

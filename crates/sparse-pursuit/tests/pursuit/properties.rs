@@ -1,17 +1,8 @@
 use kernel_core::{Basis, Columns, DMatrix, Expansion, Gaussian, Linear, gram, random};
 use proptest::prelude::*;
-use proptest::test_runner::RngSeed;
-use rand::RngExt;
 use sparse_pursuit::{Pursuit, Selection, Stop};
 
-fn noise(rows: usize, columns: usize, seed: u64) -> DMatrix<f64> {
-    let mut random = random::stream(seed, 0);
-    DMatrix::from_fn(rows, columns, |_, _| random.random_range(-1.0..1.0))
-}
-
-fn selections() -> impl Strategy<Value = Selection> {
-    prop::sample::select(vec![Selection::Correlation, Selection::Residual])
-}
+use crate::support::{cases, noise, selections};
 
 /// The least-squares weights of `signals` on the `chosen` atoms, and what they leave.
 fn project(atoms: &DMatrix<f64>, chosen: &[usize], signals: &DMatrix<f64>) -> [DMatrix<f64>; 2] {
@@ -48,12 +39,7 @@ fn plain_somp(
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        cases: 40,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(cases(40))]
 
     #[test]
     fn omp_follows_its_definition(size in 8..140_usize, count in 1..8_usize, rule in selections(), seed: u64) {
