@@ -8,7 +8,7 @@ use kernel_core::{
     check,
 };
 use rayon::prelude::*;
-use sparse_pursuit::{AtomGram, Code, Pursuit};
+use sparse_pursuit::{AtomGram, Code, Coder};
 
 use crate::classes::ranges;
 
@@ -59,6 +59,13 @@ impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
         self.blocks.iter().map(Expansion::count).sum()
     }
 
+    /// The atoms as plain vectors, a column each. Only a single block under a linear kernel has them.
+    pub fn plain_atoms(&self) -> Option<&DMatrix<T>> {
+        let [block] = &self.blocks[..] else { return None };
+        let is_plain = self.kernel().is_linear() && block.coefficients().is_none();
+        is_plain.then(|| block.basis().samples())
+    }
+
     /// The atoms' inner products with `samples`, AᵀK(X, x): a column for each sample.
     pub fn responses(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
         self.check(samples)?;
@@ -84,14 +91,14 @@ impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
     /// The sparse code of each sample over all atoms, whose [`gram`](Self::gram) matrix is given.
     pub fn encode(
         &self,
-        pursuit: &Pursuit,
+        coder: impl Into<Coder>,
         gram: &AtomGram<T>,
         samples: &impl Columns<T>,
     ) -> Result<Vec<Code<T>>> {
         self.check(samples)?;
         check::size("atoms in the Gram matrix", self.count(), gram.count())?;
         let samples = samples.whole();
-        pursuit.omp_gram(gram, samples.ncols(), &|batch, responses, lengths| {
+        coder.into().encode_gram(gram, samples.ncols(), &|batch, responses, lengths| {
             let batch = samples.columns_range(batch);
             self.respond(batch, responses);
             lengths.copy_from_slice(&self.lengths(batch));

@@ -2,7 +2,7 @@
 //! (NLDD) of Shrivastava, Nguyen, Patel and Chellappa. Equation numbers are that paper's.
 //!
 //! Samples are columns. With the [`Linear`] kernel, [`KSvd`] is plain K-SVD and [`Nldd`] is the
-//! linear model of section 2.1.
+//! linear model of section 2.1. [`Online`] learns plain atoms from a stream of samples.
 //!
 //! ```
 //! use kdict::{DMatrix, Gaussian, Nldd};
@@ -24,11 +24,13 @@ mod calibration;
 mod classes;
 mod classifier;
 mod data;
+mod dct;
 mod dictionary;
 mod embedding;
 mod head;
 mod ksvd;
 mod nldd;
+mod online;
 mod readout;
 pub mod ridge;
 mod rule;
@@ -40,6 +42,7 @@ pub use calibration::{Calibrated, Calibration, Validation};
 pub use classes::Classes;
 pub use classifier::Classifier;
 pub use data::{Data, Targets};
+pub use dct::overcomplete_dct;
 pub use dictionary::Dictionary;
 pub use head::{Head, Scorer};
 pub use kernel_core::{
@@ -48,9 +51,10 @@ pub use kernel_core::{
 };
 pub use ksvd::{KSvd, KSvdModel};
 pub use nldd::{Nldd, Objective, Pool};
+pub use online::{Online, OnlineLearner, OnlineState};
 pub use readout::ReadOut;
 pub use rule::Rule;
-pub use sparse_pursuit::{self, Code, Pursuit, Selection};
+pub use sparse_pursuit::{self, Code, Coder, Lasso, Pursuit, Selection};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, ViewMut, check};
 use serde::{Deserialize, Serialize};
-use sparse_pursuit::{AtomGram, Code, Pursuit};
+use sparse_pursuit::{AtomGram, Code, Coder, Solver};
 
 use crate::ReadOut;
 
@@ -50,17 +50,17 @@ impl Rule {
 
 /// Eq. 29, for a batch.
 pub(crate) fn per_class_scores<T: Real>(
-    pursuit: &Pursuit,
+    coder: impl Into<Coder> + Copy,
     classes: &[Range<usize>],
     grams: &[AtomGram<T>],
     (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
     for (class, (atoms, gram)) in classes.iter().zip(grams).enumerate() {
-        let mut coder = pursuit.coder(gram)?;
+        let mut solver = Solver::new(coder.into(), gram.count())?;
         for (sample, &length) in lengths.iter().enumerate() {
             scores[(class, sample)] =
-                -coder.residual(&responses.col(sample)[atoms.clone()], length)?;
+                -solver.residual(gram, &responses.col(sample)[atoms.clone()], length)?;
         }
     }
     Ok(())
@@ -68,16 +68,16 @@ pub(crate) fn per_class_scores<T: Real>(
 
 /// Eq. 32-34, for a batch.
 pub(crate) fn joint_scores<T: Real>(
-    (pursuit, eta): (&Pursuit, T),
+    (coder, eta): (impl Into<Coder>, T),
     classes: &[Range<usize>],
     (gram, prepared): (&DMatrix<T>, &AtomGram<T>),
     (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
-    let mut coder = pursuit.coder(prepared)?;
+    let mut solver = Solver::new(coder.into(), prepared.count())?;
     for (sample, &length) in lengths.iter().enumerate() {
         let (responses, scores) = (responses.col(sample), scores.col_mut(sample));
-        let Code { atoms, weights, .. } = coder.code(responses, length)?;
+        let Code { atoms, weights, .. } = solver.code(prepared, responses, length)?;
         let class_of = |atom: usize| classes.partition_point(|class| class.end <= atom);
         let mut terms: Vec<_> =
             atoms.into_iter().zip(weights).map(|(atom, it)| (class_of(atom), atom, it)).collect();

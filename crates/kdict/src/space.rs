@@ -5,7 +5,7 @@ use std::ops::Range;
 use kernel_core::linalg::{
     multiply_tile, product, symmetric_product, transpose_into, transposed, zeros,
 };
-use kernel_core::simd::{add_combination, dot, length, scale};
+use kernel_core::simd::{add_combination, add_scaled, dot, length, scale};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, ViewMut};
 use rayon::prelude::*;
 
@@ -31,6 +31,11 @@ pub(crate) struct Atoms<T: Real> {
 }
 
 impl<T: Real> Atoms<T> {
+    /// Atoms of an explicit space.
+    pub(crate) fn plain(coordinates: DMatrix<T>) -> Self {
+        Self { coordinates, duals: None }
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.coordinates.ncols()
     }
@@ -52,6 +57,15 @@ impl<T: Real> Atoms<T> {
             scale(own.col_mut(0), squared.sqrt().recip());
         }
         usable
+    }
+
+    /// Moves the first of these away from an atom of `other`, by a `share` of the way between them.
+    pub(crate) fn move_away(&mut self, share: T, other: &Self, atom: usize) {
+        let duals = self.duals.as_mut().zip(other.duals.as_ref());
+        for (own, other) in [(&mut self.coordinates, &other.coordinates)].into_iter().chain(duals) {
+            scale(own.col_mut(0), T::ONE + share);
+            add_scaled(own.col_mut(0), -share, other.col(atom));
+        }
     }
 
     /// The inner product of one of these with the first of `other`.
@@ -95,12 +109,15 @@ impl<T: Real> Space<'_, T> {
         }
     }
 
-    pub(crate) fn lengths(&self) -> Vec<T> {
-        let of = |signal| match self {
+    fn length(&self, signal: usize) -> T {
+        match self {
             Self::Kernel(gram) => gram[(signal, signal)].max(T::ZERO).sqrt(),
             Self::Explicit(samples) => length(samples.col(signal)),
-        };
-        (0..self.signals()).map(of).collect()
+        }
+    }
+
+    pub(crate) fn lengths(&self) -> Vec<T> {
+        (0..self.signals()).map(|signal| self.length(signal)).collect()
     }
 
     pub(crate) fn zeros(&self, count: usize) -> Atoms<T> {
@@ -109,18 +126,18 @@ impl<T: Real> Space<'_, T> {
     }
 
     /// The given signals, scaled to unit length.
-    pub(crate) fn atoms_from(&self, signals: &[usize], lengths: &[T]) -> Atoms<T> {
+    pub(crate) fn atoms_from(&self, signals: &[usize]) -> Atoms<T> {
         let mut atoms = self.zeros(signals.len());
         for (atom, &signal) in signals.iter().enumerate() {
-            self.adopt(&mut atoms, atom, signal, lengths[signal]);
+            self.adopt(&mut atoms, atom, signal);
         }
         atoms
     }
 
-    /// Overwrites an atom with a signal of this `length`, scaled to unit length.
-    pub(crate) fn adopt(&self, atoms: &mut Atoms<T>, atom: usize, signal: usize, length: T) {
+    /// Overwrites an atom with a signal, scaled to unit length.
+    pub(crate) fn adopt(&self, atoms: &mut Atoms<T>, atom: usize, signal: usize) {
         let mut fresh = self.zeros(1);
-        self.combine(&[(length.recip(), signal)], (atoms, &[]), &mut fresh);
+        self.combine(&[(self.length(signal).recip(), signal)], (atoms, &[]), &mut fresh);
         atoms.set(atom, &fresh);
     }
 
@@ -166,14 +183,14 @@ impl<T: Real> Space<'_, T> {
         }
     }
 
-    /// What writes the atoms' inner products with some signals, a column per signal.
-    pub(crate) fn correlator(&self, atoms: &Atoms<T>) -> impl Fn(Range<usize>, ViewMut<T>) + Sync {
-        // As rows, the atoms multiply faster.
-        let rows = self.is_explicit().then(|| transposed(&atoms.coordinates));
-        move |signals, mut out| match &rows {
-            None => transpose_into(&mut out, &atoms.duals().rows_range(signals)),
-            Some(rows) => {
-                multiply_tile(&mut out, false, rows, &self.matrix().columns_range(signals))
+    /// Writes the atoms' inner products with some `signals`, a column per signal.
+    pub(crate) fn correlate(&self, atoms: &Atoms<T>, signals: Range<usize>, mut out: ViewMut<T>) {
+        match self {
+            Self::Kernel(_) => transpose_into(&mut out, &atoms.duals().rows_range(signals)),
+            Self::Explicit(samples) => {
+                // As rows, the atoms multiply faster.
+                let rows = transposed(&atoms.coordinates);
+                multiply_tile(&mut out, false, &rows, &samples.columns_range(signals));
             }
         }
     }
@@ -181,8 +198,31 @@ impl<T: Real> Space<'_, T> {
     /// All signals' inner products (rows) with atoms (columns) of the [`part`](Self::part) `own`.
     pub(crate) fn responses(&self, own: Range<usize>, coordinates: &DMatrix<T>) -> DMatrix<T> {
         match self {
-            Self::Kernel(gram) => product(&gram.columns_range(own), coordinates),
+            Self::Kernel(gram) => times_coordinates(gram.columns_range(own), coordinates),
             Self::Explicit(samples) => product(samples.t(), coordinates),
         }
     }
+}
+
+/// `left * coordinates`. In a kernel space an atom that has never moved has one coordinate, and its
+/// column of the product is a scaled copy.
+pub(crate) fn times_coordinates<T: Real>(left: View<T>, coordinates: &DMatrix<T>) -> DMatrix<T> {
+    let sole = |atom: usize| {
+        let mut entries = coordinates.col(atom).iter().enumerate().filter(|it| *it.1 != T::ZERO);
+        entries.next().filter(|_| entries.next().is_none())
+    };
+    let count = coordinates.ncols();
+    let moved: Vec<usize> = (0..count).filter(|&atom| sole(atom).is_none()).collect();
+    if moved.len() == count {
+        return product(&left, coordinates);
+    }
+    let (dense, mut out) =
+        (product(&left, &coordinates.gather(&moved)), zeros(left.nrows(), count));
+    for (place, &atom) in moved.iter().enumerate() {
+        out.col_mut(atom).copy_from_slice(dense.col(place));
+    }
+    for (atom, (at, &weight)) in (0..count).filter_map(|atom| Some((atom, sole(atom)?))) {
+        add_scaled(out.col_mut(atom), weight, left.col(at));
+    }
+    out
 }

@@ -1,8 +1,11 @@
-//! The settings and the first step that K-SVD and NLDD share.
+//! The settings and the first step that the learners share.
 
+use kernel_core::preprocess::to_unit_length;
 use kernel_core::random::{shuffled, stream};
-use kernel_core::{DEFAULT_MEMORY, Error, Real, Remedy, Result, Route, check};
-use sparse_pursuit::Selection;
+use kernel_core::{
+    ColumnsMut, DEFAULT_MEMORY, DMatrix, Error, Real, Remedy, Result, Route, View, check,
+};
+use sparse_pursuit::{Mask, Selection};
 
 use crate::{Classes, Rule};
 
@@ -75,6 +78,39 @@ impl Training {
 /// Whether a signal of this length can be scaled to an atom.
 pub(crate) fn is_usable<T: Real>(length: T) -> bool {
     length > T::SMALLEST.sqrt()
+}
+
+/// Scales a plain vector to an atom. With `non_negative` its entries become their magnitudes.
+pub(crate) fn make_atom<T: Real>(vector: &mut [T], non_negative: bool) {
+    if non_negative {
+        vector.iter_mut().for_each(|value| *value = value.abs());
+    }
+    to_unit_length(vector);
+}
+
+/// The atoms that a user has `given`, ready to start from. They must have this shape.
+pub(crate) fn starting_atoms<T: Real>(
+    given: &DMatrix<f64>,
+    (features, count): (usize, usize),
+    non_negative: bool,
+) -> Result<DMatrix<T>> {
+    check::matrix("starting atoms", given)?;
+    check::size("features per starting atom", features, given.nrows())?;
+    check::size("starting atoms", count, given.ncols())?;
+    let mut atoms = given.clone();
+    (0..count).for_each(|atom| make_atom(atoms.col_mut(atom), non_negative));
+    Ok(atoms.map(T::of))
+}
+
+/// [`check::matrix`] on the `known` entries of `samples`.
+pub(crate) fn check_known<T: Real>(samples: View<T>, known: Option<&[bool]>) -> Result<()> {
+    match known {
+        None => check::matrix("samples", &samples),
+        Some(known) => check::matrix(
+            "samples",
+            &Mask::new(known, samples)?.zeroed(samples, 0..samples.ncols()),
+        ),
+    }
 }
 
 /// The setters of a type with a `training` field.

@@ -5,14 +5,21 @@ mod model;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use kernel_core::{Basis, Columns, DMatrix, Error, Kernel, Observer, Real, Result, Silent};
+use kernel_core::{
+    Basis, Columns, ColumnsMut, DMatrix, Error, Kernel, Observer, Real, Result, Route, Silent,
+};
+use learn::Round;
 pub use model::KSvdModel;
 use rayon::prelude::*;
-use sparse_pursuit::Pursuit;
+use sparse_pursuit::{Coder, Mask, Pursuit, Selection};
 
 use crate::embedding::Embedding;
-use crate::training::{Training, is_usable, training_setters};
+use crate::space::{Atoms, Space};
+use crate::training::{Training, is_usable, make_atom, starting_atoms, training_setters};
 use crate::{Classes, Classifier, Dictionary};
+
+/// The atoms in a code that the memory plan allows for, where the coder sets no limit.
+const USUAL_ATOMS: usize = 64;
 
 /// K-SVD in a kernel's feature space (Aharon et al. 2006; Nguyen et al. 2012), with the
 /// approximate update of Algorithm 2. Under [`Linear`](crate::Linear) it is plain K-SVD.
@@ -30,7 +37,15 @@ use crate::{Classes, Classifier, Dictionary};
 pub struct KSvd<K> {
     kernel: K,
     training: Training,
-    start: Option<Vec<usize>>,
+    start: Option<Start>,
+    coder: Option<Coder>,
+    non_negative: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Start {
+    Samples(Vec<usize>),
+    Atoms(DMatrix<f64>),
 }
 
 /// One dictionary, before it is put in a model.
@@ -44,11 +59,17 @@ struct Learned<T: Real, K> {
 impl<K> KSvd<K> {
     /// The default settings under `kernel`.
     pub fn new(kernel: K) -> Self {
-        Self { kernel, training: Training::default(), start: None }
+        Self {
+            kernel,
+            training: Training::default(),
+            start: None,
+            coder: None,
+            non_negative: false,
+        }
     }
 
-    /// Sets the most atoms in the dictionary, or in each class's. There are never more than
-    /// samples. The default is 100.
+    /// Sets the most atoms in the dictionary, or in each class's. Random
+    /// samples start them, so there are never more than samples. The default is 100.
     pub fn atoms(mut self, atoms: usize) -> Self {
         self.training.atoms = atoms;
         self
@@ -63,7 +84,33 @@ impl<K> KSvd<K> {
     /// Starts [`fit`](Self::fit) with an atom for each of these samples, not random ones.
     pub fn start(mut self, samples: Vec<usize>) -> Self {
         self.training.atoms = samples.len();
-        self.start = Some(samples);
+        self.start = Some(Start::Samples(samples));
+        self
+    }
+
+    /// Starts [`fit`](Self::fit) from these atoms, a column each, such as an
+    /// [`overcomplete_dct`](crate::overcomplete_dct). They may outnumber the samples. It needs the
+    /// linear kernel.
+    pub fn start_atoms(mut self, atoms: DMatrix<f64>) -> Self {
+        self.training.atoms = atoms.ncols();
+        self.start = Some(Start::Atoms(atoms));
+        self
+    }
+
+    /// Sets how samples are coded, in place of OMP to a [`sparsity`](Self::sparsity).
+    /// [`Pursuit::within`] trains to an error target.
+    ///
+    /// A classifier uses it in training. Its residual rules then code by OMP, to the sparsity if
+    /// that is set, and else to this coder's number of atoms if it has one.
+    pub fn coder(mut self, coder: impl Into<Coder>) -> Self {
+        self.coder = Some(coder.into());
+        self
+    }
+
+    /// Sets whether the atoms are kept free of negative entries. They then start as magnitudes. It
+    /// needs the linear kernel.
+    pub fn non_negative_atoms(mut self, non_negative: bool) -> Self {
+        self.non_negative = non_negative;
         self
     }
 
@@ -94,16 +141,42 @@ impl<K> KSvd<K> {
     where
         K: Kernel<T>,
     {
-        self.training.validate()?;
+        self.fit_masked(samples, None, observer)
+    }
+
+    /// [`fit_observed`](Self::fit_observed) on the `known` entries, as in [`Coder::encode_masked`].
+    /// A mask needs the linear kernel.
+    ///
+    /// # Errors
+    /// As [`fit`](Self::fit), and for a wrong number of flags.
+    pub fn fit_masked<T: Real>(
+        &self,
+        samples: &impl Columns<T>,
+        known: Option<&[bool]>,
+        observer: &dyn Observer,
+    ) -> Result<KSvdModel<T, K>>
+    where
+        K: Kernel<T>,
+    {
+        self.validate(known.is_some())?;
+        let Training { sparsity, selection, .. } = self.training;
+        if self.coder.is_some() && (sparsity.is_some() || selection != Selection::default()) {
+            return Err(Error::setting("the sparsity or selection", "set", "unset beside a coder"));
+        }
         if let Some(rule) = self.training.rule {
             return Err(Error::setting("the rule", format!("{rule:?}"), "unset without labels"));
         }
-        let kernel = Basis::fit_kernel(&self.kernel, samples)?;
-        let pursuit = self.pursuit(&kernel, samples.whole().shape());
+        let samples = samples.whole();
+        let samples = match known {
+            Some(known) => Mask::new(known, samples)?.zeroed(samples, 0..samples.ncols()),
+            None => samples.copied(),
+        };
+        let kernel = Basis::fit_kernel(&self.kernel, &samples)?;
+        let coder = self.coder_for(&kernel, samples.shape());
         let progress = Progress::new(observer, self.training.iterations);
         let Learned { blocks, landmarks, gram, errors } =
-            self.learn(&kernel, samples.copied(), 0, (&self.training, pursuit), &progress)?;
-        KSvdModel::from_parts(Dictionary::from_parts(blocks, landmarks)?, gram, pursuit, errors)
+            self.learn(&kernel, (samples, known), 0, (&self.training, coder), &progress)?;
+        KSvdModel::new(Dictionary::from_parts(blocks, landmarks)?, gram, coder, errors)
     }
 
     /// Learns a dictionary for each class, on its own samples. A class that takes the landmark
@@ -129,7 +202,7 @@ impl<K> KSvd<K> {
     where
         K: Kernel<T>,
     {
-        self.training.validate()?;
+        self.validate(false)?;
         if self.start.is_some() {
             return Err(Error::setting("the start", "set", "unset for a dictionary per class"));
         }
@@ -138,7 +211,7 @@ impl<K> KSvd<K> {
         let classes = Classes::new(labels, samples.ncols())?;
         self.training.check_rule::<T>(&classes)?;
         let largest = classes.sizes().into_iter().max().unwrap_or(0);
-        let pursuit = self.pursuit(&kernel, (samples.nrows(), largest));
+        let coder = self.coder_for(&kernel, (samples.nrows(), largest));
         let steps = self.training.iterations.saturating_mul(classes.count());
         let progress = Progress::new(observer, steps);
 
@@ -152,7 +225,7 @@ impl<K> KSvd<K> {
             let first = learned.len();
             let fits = members.par_iter().with_max_len(1).enumerate().map(|(place, members)| {
                 let own = samples.gather(members);
-                self.learn(&kernel, own, first + place, (&training, pursuit), &progress)
+                self.learn(&kernel, (own, None), first + place, (&training, coder), &progress)
             });
             learned.extend(fits.collect::<Result<Vec<_>>>()?);
         }
@@ -161,44 +234,101 @@ impl<K> KSvd<K> {
         let (blocks, grams): (Vec<_>, _) =
             learned.into_iter().map(|it| (it.blocks, it.gram)).unzip();
         let dictionary = Dictionary::from_parts(blocks.into_iter().flatten().collect(), landmarks)?;
+        let sparsity = self.training.sparsity.or(self.coder.and_then(|it| it.pursuit()?.max_atoms));
         Classifier::trained(
             dictionary,
             grams,
             Vec::new(),
             (samples.whole(), &classes),
-            &self.training,
+            &Training { sparsity, ..self.training },
             observer,
         )
     }
 
-    fn pursuit<T: Real>(&self, kernel: &K, (features, samples): (usize, usize)) -> Pursuit
+    fn validate<T: Real>(&self, masked: bool) -> Result<()>
     where
         K: Kernel<T>,
     {
-        let Training { atoms, selection, .. } = self.training;
+        self.training.validate()?;
+        self.coder.iter().try_for_each(Coder::validate)?;
+        // These speak of an atom's entries, which it has only as a plain vector.
+        let is_plain =
+            self.kernel.is_linear() && !matches!(self.training.route, Route::Landmarks(_));
+        let needs = [
+            (masked, "masks"),
+            (self.non_negative, "non-negative atoms"),
+            (matches!(self.start, Some(Start::Atoms(_))), "start from given atoms"),
+        ];
+        match needs.into_iter().find(|need| need.0 && !is_plain) {
+            Some((_, lacks)) => Err(Error::unsupported("K-SVD with a kernel or landmarks", lacks)),
+            None => Ok(()),
+        }
+    }
+
+    /// The number of atoms that are learned from so many `samples`.
+    fn size(&self, samples: usize) -> usize {
+        match self.start {
+            Some(Start::Atoms(_)) => self.training.atoms,
+            _ => self.training.atoms.min(samples),
+        }
+    }
+
+    fn coder_for<T: Real>(&self, kernel: &K, (features, samples): (usize, usize)) -> Coder
+    where
+        K: Kernel<T>,
+    {
         let dimension = kernel.is_linear().then_some(features);
-        Pursuit::atoms(self.training.sparsity_for(atoms.min(samples), dimension))
-            .selection(selection)
+        let sparsity = self.training.sparsity_for(self.size(samples), dimension);
+        self.coder.unwrap_or(Pursuit::atoms(sparsity).selection(self.training.selection).into())
+    }
+
+    fn first_atoms<T: Real>(
+        &self,
+        space: Space<T>,
+        lengths: &[T],
+        class: usize,
+    ) -> Result<Atoms<T>> {
+        let signals = match (&self.start, space) {
+            (Some(Start::Atoms(given)), Space::Explicit(signals)) => {
+                let shape = (signals.nrows(), self.training.atoms);
+                return starting_atoms(given, shape, self.non_negative).map(Atoms::plain);
+            }
+            (Some(Start::Samples(signals)), _) => signals.clone(),
+            _ => self.training.draw(class, lengths, self.size(lengths.len())),
+        };
+        let usable = |sample: usize| lengths.get(sample).is_some_and(|&length| is_usable(length));
+        if let Some(sample) = signals.iter().find(|&&sample| !usable(sample)) {
+            let allowed = format!("below {}, and not blank", lengths.len());
+            return Err(Error::setting("a starting sample", sample, allowed));
+        }
+        let mut atoms = space.atoms_from(&signals);
+        for atom in (0..atoms.count()).filter(|_| self.non_negative) {
+            make_atom(atoms.coordinates.col_mut(atom), true);
+        }
+        Ok(atoms)
     }
 
     fn learn<T: Real>(
         &self,
         kernel: &K,
-        samples: DMatrix<T>,
+        (samples, known): (DMatrix<T>, Option<&[bool]>),
         class: usize,
-        (training, pursuit): (&Training, Pursuit),
+        (training, coder): (&Training, Coder),
         progress: &Progress,
     ) -> Result<Learned<T, K>>
     where
         K: Kernel<T>,
     {
-        let (count, size) = (samples.ncols(), training.atoms.min(samples.ncols()));
-        let code = 4 * pursuit.max_atoms.unwrap_or(size).min(size) as u64 + 16;
+        let (features, count) = samples.shape();
+        let size = self.size(count);
+        let most = coder.pursuit().and_then(|pursuit| pursuit.max_atoms);
+        let code = 4 * most.unwrap_or(features.min(USUAL_ATOMS)).min(size) as u64 + 16;
         // An explicit space stores the residuals, which are as large as its signals. A kernel
         // space, whose dimension is the number of samples, does not.
         let is_explicit = |dimension| kernel.is_linear() || dimension < count as u64;
         let working = |dimension| {
             let residual = if is_explicit(dimension) { dimension } else { 0 };
+            let residual = residual * (1 + u64::from(known.is_some()));
             2 * size as u64 * (dimension + size as u64) + (code + residual) * count as u64
         };
         let embedding =
@@ -206,16 +336,12 @@ impl<K> KSvd<K> {
         let space = embedding.space();
         let lengths = space.lengths();
 
-        let start = self.start.clone().unwrap_or_else(|| training.draw(class, &lengths, size));
-        let usable = |sample: usize| lengths.get(sample).is_some_and(|&length| is_usable(length));
-        if let Some(sample) = start.iter().find(|&&sample| !usable(sample)) {
-            let allowed = format!("below {count}, and not blank");
-            return Err(Error::setting("a starting sample", sample, allowed));
-        }
-        let mut atoms = space.atoms_from(&start, &lengths);
+        let mut atoms = self.first_atoms(space, &lengths, class)?;
         let mut errors = Vec::new();
-        for _ in 0..training.iterations {
-            errors.push(learn::iterate(space, &lengths, &mut atoms, pursuit)?);
+        for iteration in 1..=training.iterations {
+            let is_last = iteration == training.iterations;
+            let round = Round { coder, non_negative: self.non_negative, is_last };
+            errors.push(learn::iterate(space, known, &lengths, &mut atoms, round)?);
             progress.advance()?;
         }
         let gram = atoms.gram();

@@ -1,31 +1,88 @@
-//! A dictionary learned without labels.
+//! A dictionary learned without labels, or made from given atoms.
 
-use kernel_core::{Columns, DMatrix, Kernel, Real, Result, check};
-use sparse_pursuit::{AtomGram, Code, Pursuit};
+use kernel_core::{Basis, Columns, DMatrix, Error, Expansion, Kernel, Real, Result, check};
+use sparse_pursuit::{AtomGram, Code, Coder, Encoder, Pursuit, Selection};
 
 use crate::Dictionary;
 
-/// A dictionary from [`KSvd::fit`](crate::KSvd::fit), which codes new samples.
+/// A dictionary with a coder, which codes new samples.
 #[derive(Clone, Debug)]
 pub struct KSvdModel<T: Real, K> {
     dictionary: Dictionary<T, K>,
     gram: DMatrix<T>,
-    prepared: AtomGram<T>,
-    pursuit: Pursuit,
+    coder: Coder,
+    prepared: Prepared<T>,
     history: Vec<f64>,
 }
 
+#[derive(Clone, Debug)]
+enum Prepared<T: Real> {
+    /// Atoms that are plain vectors.
+    Plain(Encoder<T>),
+    /// Atoms that are known only by their inner products.
+    Implicit(AtomGram<T>),
+}
+
 impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
+    /// A model of the given `atoms`, a column each, as they are. Under a non-linear kernel they
+    /// are mapped to its feature space as samples are.
+    ///
+    /// ```
+    /// use kdict::{DMatrix, KSvdModel, Linear, Pursuit, overcomplete_dct};
+    ///
+    /// let model = KSvdModel::from_atoms(&Linear, overcomplete_dct(&[4], 8)?, Pursuit::atoms(2))?;
+    /// assert_eq!(model.encode(&DMatrix::from_element(4, 1, 3.0))?[0].atoms, [0]);
+    /// # Ok::<(), kdict::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// Those of [`check::matrix`] and [`Coder::validate`].
+    pub fn from_atoms(kernel: &K, atoms: DMatrix<T>, coder: impl Into<Coder>) -> Result<Self> {
+        check::matrix("atoms", &atoms)?;
+        let basis = Basis::new(kernel, atoms)?;
+        let gram = basis.gram();
+        let dictionary = Dictionary::from_parts(vec![Expansion::new(basis, None)?], None)?;
+        Self::new(dictionary, gram, coder.into(), Vec::new())
+    }
+
     /// Rebuilds a model from what the accessors of the same names return.
+    ///
+    /// # Errors
+    /// Those of [`Coder::validate`], and [`Error::Shape`] if the parts do not fit together.
+    pub fn new(
+        dictionary: Dictionary<T, K>,
+        gram: DMatrix<T>,
+        coder: Coder,
+        history: Vec<f64>,
+    ) -> Result<Self> {
+        coder.validate()?;
+        check::size("atoms in the Gram matrix", dictionary.count(), gram.nrows())?;
+        let prepared = match dictionary.plain_atoms() {
+            Some(atoms) => Prepared::Plain(coder.prepare(atoms)?),
+            None => Prepared::Implicit(AtomGram::new(&gram)?),
+        };
+        Ok(Self { dictionary, gram, coder, prepared, history })
+    }
+
+    /// [`new`](Self::new) for a model that codes by OMP.
+    ///
+    /// # Errors
+    /// As [`new`](Self::new).
     pub fn from_parts(
         dictionary: Dictionary<T, K>,
         gram: DMatrix<T>,
         pursuit: Pursuit,
         history: Vec<f64>,
     ) -> Result<Self> {
-        pursuit.validate()?;
-        check::size("atoms in the Gram matrix", dictionary.count(), gram.nrows())?;
-        Ok(Self { prepared: AtomGram::new(&gram)?, dictionary, gram, pursuit, history })
+        Self::new(dictionary, gram, pursuit.into(), history)
+    }
+
+    /// The same atoms under another coder.
+    ///
+    /// # Errors
+    /// Those of [`Coder::validate`].
+    pub fn with_coder(self, coder: impl Into<Coder>) -> Result<Self> {
+        Self::new(self.dictionary, self.gram, coder.into(), self.history)
     }
 
     /// The atoms.
@@ -39,22 +96,57 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
     }
 
     /// How samples are coded.
-    pub fn pursuit(&self) -> Pursuit {
-        self.pursuit
+    pub fn coder(&self) -> Coder {
+        self.coder
     }
 
-    /// The training samples' summed squared residual at the start of each iteration. With
-    /// landmarks, it leaves out what lies outside their span.
+    /// The limits on the [`coder`](Self::coder)'s atoms and residual. A lasso has neither.
+    pub fn pursuit(&self) -> Pursuit {
+        let open = Pursuit { max_atoms: None, tolerance: None, selection: Selection::default() };
+        self.coder.pursuit().unwrap_or(open)
+    }
+
+    /// The training samples' summed squared residual at the start of each iteration, plus twice a
+    /// lasso's penalties. With landmarks, it leaves out what lies outside their span.
     pub fn history(&self) -> &[f64] {
         &self.history
     }
 
     /// The sparse code of each sample.
+    ///
+    /// # Errors
+    /// If the samples are empty, not finite, of the wrong size or outside the kernel's domain.
     pub fn encode(&self, samples: &impl Columns<T>) -> Result<Vec<Code<T>>> {
-        self.dictionary.encode(&self.pursuit, &self.prepared, samples)
+        self.encode_masked(samples, None)
     }
 
-    /// Each sample's squared distance from its reconstruction, in feature space.
+    /// The sparse code of each sample on its `known` entries, as in [`Coder::encode_masked`].
+    ///
+    /// # Errors
+    /// As [`encode`](Self::encode), and [`Error::Unsupported`] for a mask under a non-linear kernel.
+    pub fn encode_masked(
+        &self,
+        samples: &impl Columns<T>,
+        known: Option<&[bool]>,
+    ) -> Result<Vec<Code<T>>> {
+        match (&self.prepared, known) {
+            (Prepared::Plain(encoder), _) => {
+                let features = samples.whole().nrows();
+                check::size("features per sample", self.dictionary.features(), features)?;
+                encoder.encode_masked(samples, known)
+            }
+            (Prepared::Implicit(gram), None) => self.dictionary.encode(self.coder, gram, samples),
+            (Prepared::Implicit(_), Some(_)) => {
+                Err(Error::unsupported("a dictionary in a kernel's feature space", "masks"))
+            }
+        }
+    }
+
+    /// Each sample's squared distance from its reconstruction, in feature space: the square of its
+    /// code's residual.
+    ///
+    /// # Errors
+    /// As [`encode`](Self::encode).
     pub fn reconstruction_errors(&self, samples: &impl Columns<T>) -> Result<Vec<T>> {
         Ok(self.encode(samples)?.iter().map(|code| code.residual * code.residual).collect())
     }

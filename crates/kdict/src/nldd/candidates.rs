@@ -11,7 +11,7 @@ use super::Pool;
 use crate::classes::ranges;
 use crate::space::{Atoms, Space};
 use crate::training::Training;
-use crate::update::{Factored, Group, update_atoms};
+use crate::update::{Factored, Group, Step, update_atoms};
 
 /// A diagonal block of A: atoms that are combinations of some classes' signals, and code them.
 pub(super) struct Block<T: Real> {
@@ -84,7 +84,7 @@ impl<'a, T: Real> Candidates<'a, T> {
                 let drawn = training.draw(class, &lengths[own.clone()], count);
                 start.extend(drawn.into_iter().map(|signal| own.start + signal - signals.start));
             }
-            let atoms = space.part(signals.clone()).atoms_from(&start, &lengths[signals.clone()]);
+            let atoms = space.part(signals.clone()).atoms_from(&start);
             let (separations, overlaps) = (vec![T::ZERO; start.len()], vec![T::ZERO; start.len()]);
             Block { classes: members, signals, atoms, codes: Vec::new(), separations, overlaps }
         };
@@ -104,7 +104,7 @@ impl<'a, T: Real> Candidates<'a, T> {
 
             let gram = AtomGram::new(&atoms.gram())?;
             let mut correlations = zeros(atoms.count(), signals.len());
-            space.correlator(atoms)(0..signals.len(), correlations.whole_mut());
+            space.correlate(atoms, 0..signals.len(), correlations.whole_mut());
             let describe = |own: &Range<usize>| ClassSignals {
                 correlations: correlations.columns_range(own.clone()),
                 lengths: &self.lengths[signals.clone()][own.clone()],
@@ -120,7 +120,7 @@ impl<'a, T: Real> Candidates<'a, T> {
             let codes = classes.iter().zip(&mut block.codes);
             let mut groups: Vec<_> =
                 codes.map(|(own, code)| Group::joint(own.start, code)).collect();
-            update_atoms(atoms, Factored::new(space, &mut groups));
+            update_atoms(atoms, Factored::new(space, &mut groups, true), Step::default());
             Ok(())
         })
     }

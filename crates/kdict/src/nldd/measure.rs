@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use kernel_core::linalg::{product, symmetric_product};
+use kernel_core::linalg::{symmetric_product, transposed};
 use kernel_core::simd::{add_scaled, dot, sum};
 use kernel_core::{Columns, DMatrix, Real};
 use rayon::prelude::*;
 
 use super::Objective;
 use super::candidates::Candidates;
-use crate::space::Space;
+use crate::space::{Space, times_coordinates};
 
 /// What is known of the atoms that one class holds.
 struct Holding<T> {
@@ -72,7 +72,7 @@ impl<T: Real> Candidates<'_, T> {
                 Space::Kernel(_) => responses.rows_range(other.signals.clone()),
                 Space::Explicit(_) => held.coordinates.whole(),
             };
-            let products = product(duals.t(), &other.atoms.coordinates);
+            let products = times_coordinates(transposed(&duals).whole(), &other.atoms.coordinates);
             (0..products.ncols()).map(|atom| dot(products.col(atom), products.col(atom))).collect()
         });
         let error = code.map_or(0.0, |code| {

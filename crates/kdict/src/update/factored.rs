@@ -34,6 +34,8 @@ impl<'a, T: Real> Group<'a, T> {
 pub(crate) struct Factored<'a, 'b, T: Real> {
     space: Space<'a, T>,
     groups: &'a mut [Group<'b, T>],
+    /// Whether an atom's weights are refitted with it, or held.
+    refit: bool,
     /// For each atom, the groups that use it and its place in each.
     uses: Vec<Vec<(usize, usize)>>,
     /// The atoms that share a signal with the one being updated.
@@ -43,13 +45,13 @@ pub(crate) struct Factored<'a, 'b, T: Real> {
 }
 
 impl<'a, 'b, T: Real> Factored<'a, 'b, T> {
-    pub(crate) fn new(space: Space<'a, T>, groups: &'a mut [Group<'b, T>]) -> Self {
+    pub(crate) fn new(space: Space<'a, T>, groups: &'a mut [Group<'b, T>], refit: bool) -> Self {
         let count = groups.iter().flat_map(|group| group.atoms).max().map_or(0, |last| last + 1);
         let mut uses = vec![Vec::new(); count];
         for (index, group) in groups.iter().enumerate() {
             group.atoms.iter().enumerate().for_each(|(at, &atom)| uses[atom].push((index, at)));
         }
-        Self { space, groups, uses, neighbours: Vec::new(), values: vec![None; count] }
+        Self { space, groups, refit, uses, neighbours: Vec::new(), values: vec![None; count] }
     }
 }
 
@@ -82,7 +84,10 @@ impl<T: Real> CodingError<T> for Factored<'_, '_, T> {
     }
 
     /// XᵀKa − Γᵀ(AᵀKa), over the neighbours.
-    fn refit_weights(&mut self, atom: usize, atoms: &Atoms<T>, fresh: &Atoms<T>) {
+    fn replace(&mut self, atom: usize, atoms: &Atoms<T>, fresh: &Atoms<T>) {
+        if !self.refit {
+            return;
+        }
         for &other in &self.neighbours {
             self.values[other] = Some(atoms.inner(other, fresh));
         }

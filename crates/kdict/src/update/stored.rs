@@ -54,7 +54,7 @@ impl<T: Real> CodingError<T> for Stored<T> {
         add_combination(out.coordinates.col_mut(0), parts.iter().map(|it| (T::ONE, &it[..])));
     }
 
-    fn refit_weights(&mut self, atom: usize, atoms: &Atoms<T>, fresh: &Atoms<T>) {
+    fn replace(&mut self, atom: usize, atoms: &Atoms<T>, fresh: &Atoms<T>) {
         let (old, new) = (atoms.coordinates.col(atom), fresh.coordinates.col(0));
         let overlap = dot(old, new);
         self.0.par_iter_mut().for_each(|Share { residuals, rows }| {

@@ -136,13 +136,17 @@ fn one_thread_and_two_agree() {
 }
 
 #[test]
-fn stored_residuals_in_shares_equal_the_kernel_form() {
-    let (x, _) = blobs(130, &[450, 451], 0.8, 1);
-    let linear = KSvd::new(Linear).atoms(8).sparsity(5).iterations(3).fit(&x).unwrap();
-    let kernel = KSvd::new(Polynomial::new(1)).atoms(8).sparsity(5).iterations(3).fit(&x).unwrap();
-    let responses = [linear.dictionary().responses(&x), kernel.dictionary().responses(&x)];
-    let [linear, kernel] = responses.map(Result::unwrap);
-    assert!((linear - kernel).amax() < 1e-9);
+fn plain_vectors_equal_the_kernel_form() {
+    // Long signals have their residuals in several shares, and many signals have their weights held.
+    for (features, size) in [(600, 70), (20, 450)] {
+        let (x, _) = blobs(features, &[size, size + 1], 0.8, 1);
+        let linear = KSvd::new(Linear).atoms(8).sparsity(5).iterations(3).fit(&x).unwrap();
+        let kernel =
+            KSvd::new(Polynomial::new(1)).atoms(8).sparsity(5).iterations(3).fit(&x).unwrap();
+        let responses = [linear.dictionary().responses(&x), kernel.dictionary().responses(&x)];
+        let [linear, kernel] = responses.map(Result::unwrap);
+        assert!((linear - kernel).amax() < 1e-9);
+    }
 }
 
 #[test]
