@@ -1,12 +1,13 @@
 //! Fisher discrimination dictionary learning (Yang, Zhang, Feng and Zhang 2011).
 
 use anyhow::Result;
+use kdict::sparse_pursuit::AtomGram;
 use kernel_core::linalg::{mean_column, product, symmetric_product, zeros};
 use kernel_core::preprocess::to_unit_length;
 use kernel_core::simd::{add_combination, add_scaled, dot};
 use kernel_core::{Columns, ColumnsMut, DMatrix};
 
-use super::lasso::{Lasso, Solution};
+use super::src::{energies, l1_codes};
 use super::{
     ClassAtoms, Contender, Fitted, Validated, add_to_diagonal, cheapest, squared_distance,
 };
@@ -86,34 +87,37 @@ impl Fddl {
         let mut chosen = train.shuffled_members(seed);
         chosen.iter_mut().for_each(|members| members.truncate(self.atoms));
         let mut dictionary = ClassAtoms::from_samples(&train.x, &chosen);
-        let mut solution = Solution::zero(dictionary.atoms.ncols(), train.x.ncols());
+        let mut codes = zeros(dictionary.atoms.ncols(), train.x.ncols());
         for _ in 0..self.iterations {
-            self.update_codes(train, &dictionary, &mut solution)?;
-            update_atoms(train, &mut dictionary, &solution.codes);
+            codes = self.updated_codes(train, &dictionary, &codes)?;
+            update_atoms(train, &mut dictionary, &codes);
         }
-        Ok(FddlModel { dictionary, codes: solution.codes })
+        Ok(FddlModel { dictionary, codes })
     }
 
     /// The Fisher term is 2‖X‖² plus a concave function of the class means. Its tangent there
     /// bounds it from above, and leaves one l1 problem a sample, all with the same matrix.
-    fn update_codes(
+    fn updated_codes(
         &self,
         train: &Samples,
         dictionary: &ClassAtoms,
-        solution: &mut Solution,
-    ) -> Result<()> {
+        codes: &DMatrix<f64>,
+    ) -> Result<DMatrix<f64>> {
         let mut gram = double_blocks(dictionary.gram(), dictionary);
         add_to_diagonal(&mut gram, 2.0 * self.fisher);
         let mut correlations =
             double_own(product(dictionary.atoms.t(), &train.x), train, dictionary);
-        let means = class_means(&solution.codes, &train.members());
-        let mean = mean_column(&solution.codes);
+        let means = class_means(codes, &train.members());
+        let mean = mean_column(codes);
+        let mut energies = energies(&train.x);
         for (sample, &class) in train.labels.iter().enumerate() {
-            add_scaled(correlations.col_mut(sample), 2.0 * self.fisher, means.col(class));
-            add_scaled(correlations.col_mut(sample), -self.fisher, &mean);
+            // The tangent pulls the code towards this point.
+            let mut centre = means.col(class).to_vec();
+            add_scaled(&mut centre, -0.5, &mean);
+            add_scaled(correlations.col_mut(sample), 2.0 * self.fisher, &centre);
+            energies[sample] = 2.0 * (energies[sample] + self.fisher * dot(&centre, &centre));
         }
-        Lasso::new(gram, self.penalty / 2.0)?.improve(&correlations, solution);
-        Ok(())
+        l1_codes(&AtomGram::new(&gram)?, &correlations, &energies, self.penalty)
     }
 }
 
@@ -163,7 +167,8 @@ impl FddlRule {
         let correlations = product(dictionary.atoms.t(), samples);
         let codes = match self {
             Self::Global { penalty, .. } => {
-                Lasso::new(dictionary.gram(), penalty / 2.0)?.solve(&correlations)
+                let gram = AtomGram::new(&dictionary.gram())?;
+                l1_codes(&gram, &correlations, &energies(samples), penalty)?
             }
             Self::Local { penalty, weight } => {
                 let mut codes = zeros(correlations.nrows(), correlations.ncols());
@@ -172,10 +177,13 @@ impl FddlRule {
                     let mut gram = symmetric_product(atoms.t(), &atoms);
                     add_to_diagonal(&mut gram, weight);
                     let mut own = correlations.rows_range(block.clone()).copied();
+                    let (mean, mut energies) =
+                        (&means.col(class)[block.clone()], energies(samples));
                     for sample in 0..own.ncols() {
-                        add_scaled(own.col_mut(sample), weight, &means.col(class)[block.clone()]);
+                        add_scaled(own.col_mut(sample), weight, mean);
+                        energies[sample] += weight * dot(mean, mean);
                     }
-                    let own = Lasso::new(gram, penalty / 2.0)?.solve(&own);
+                    let own = l1_codes(&AtomGram::new(&gram)?, &own, &energies, penalty)?;
                     codes.rows_range_mut(block.clone()).assign(&own);
                 }
                 codes

@@ -5,7 +5,6 @@ mod dksvd;
 mod fddl;
 mod klda;
 mod kpca;
-pub mod lasso;
 mod src;
 mod svm;
 

@@ -3,14 +3,18 @@
 use std::ops::Range;
 
 use anyhow::Result;
+use kdict::sparse_pursuit::AtomGram;
+use kdict::{Coder, Lasso};
 use kernel_core::linalg::{multiply_add, product, symmetric_product, zeros};
 use kernel_core::preprocess::to_unit_length;
 use kernel_core::simd::dot;
 use kernel_core::{Columns, ColumnsMut, DMatrix};
 
-use super::lasso::Lasso;
-use super::{Contender, Fitted, Validated, cheapest};
+use super::{Contender, Fitted, Validated, cheapest, dense};
 use crate::Samples;
+
+/// The lasso's duality gap, which is far below the differences between classes.
+const GAP: f64 = 1e-3;
 
 /// Codes a sample over all training samples by minimising ‖y − Dx‖² + λ‖x‖₁, and picks the class
 /// whose own coefficients leave the least residual.
@@ -30,13 +34,34 @@ impl Src {
 impl Contender for Src {
     fn fit(&self, train: &Samples, _seed: u64) -> Result<Fitted> {
         let dictionary = ClassAtoms::from_samples(&train.x, &train.members());
-        let lasso = Lasso::new(dictionary.gram(), self.penalty / 2.0)?;
+        let (gram, penalty) = (AtomGram::new(&dictionary.gram())?, self.penalty);
         Ok(Fitted::new(format!("λ {}", self.penalty), move |samples| {
-            let codes = lasso.solve(&product(dictionary.atoms.t(), samples));
+            let correlations = product(dictionary.atoms.t(), samples);
+            let codes = l1_codes(&gram, &correlations, &energies(samples), penalty)?;
             let errors = dictionary.class_errors(samples, &codes);
             Ok(cheapest(errors.nrows(), errors.ncols(), |class, at| errors[(class, at)]))
         }))
     }
+}
+
+/// For each signal y, the x that minimises ‖y − Dx‖² + `penalty` ‖x‖₁, from DᵀD, Dᵀy and ‖y‖².
+pub(super) fn l1_codes(
+    gram: &AtomGram<f64>,
+    correlations: &DMatrix<f64>,
+    energies: &[f64],
+    penalty: f64,
+) -> Result<DMatrix<f64>> {
+    let coder = Coder::Lasso(Lasso::new(penalty / 2.0).gap(GAP));
+    let codes = coder.encode_gram(gram, energies.len(), &|batch, mut out, lengths| {
+        out.assign(&correlations.columns_range(batch.clone()));
+        lengths.iter_mut().zip(&energies[batch]).for_each(|(length, it)| *length = it.sqrt());
+    })?;
+    Ok(dense(&codes, gram.count()))
+}
+
+/// The squared length of each column.
+pub(super) fn energies(samples: &DMatrix<f64>) -> Vec<f64> {
+    (0..samples.ncols()).map(|sample| dot(samples.col(sample), samples.col(sample))).collect()
 }
 
 /// A linear dictionary D = [D₁ … D_C].

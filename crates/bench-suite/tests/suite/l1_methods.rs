@@ -1,6 +1,5 @@
-//! The l1 solver, SRC and FDDL.
+//! SRC and FDDL.
 
-use bench_suite::methods::lasso::Lasso;
 use bench_suite::methods::{ClassAtoms, Fddl, FddlModel, FddlRule, Src};
 use bench_suite::{Contender, Samples};
 use kernel_core::DMatrix;
@@ -31,29 +30,6 @@ fn descend(
         }
     }
     code
-}
-
-#[test]
-fn lasso_meets_its_optimality_conditions() {
-    // More atoms than features, and more signals than one batch.
-    let split = clusters(15, &[60, 60, 60], 1.0).draw(12, usize::MAX, 0);
-    let (atoms, signals) = (split.train.x, split.test.x);
-    let (gram, correlations) = (atoms.transpose() * &atoms, atoms.transpose() * &signals);
-    for penalty in [0.1, 0.005] {
-        let mut lasso = Lasso::new(gram.clone(), penalty).unwrap();
-        let usual = lasso.solve(&correlations);
-        lasso.tolerance = 1e-7;
-        let codes = lasso.solve(&correlations);
-        let slopes = &gram * &codes - &correlations;
-        let worst = codes.zip_map(&slopes, |value, slope| violation(value, slope, penalty)).max();
-        assert!(worst < 1e-4 * penalty, "{worst} at λ {penalty}");
-        assert!(codes.iter().filter(|&&value| value == 0.0).count() > codes.len() / 2);
-
-        let objective = |codes: &DMatrix<f64>| {
-            (&signals - &atoms * codes).norm_squared() / 2.0 + penalty * codes.abs().sum()
-        };
-        assert!(objective(&usual) < 1.001 * objective(&codes), "the default stops too early");
-    }
 }
 
 #[test]
