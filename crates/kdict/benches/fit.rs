@@ -1,7 +1,7 @@
 //! Fits at the sizes of the USPS protocols, on generated classes.
 
 use criterion::{Criterion, criterion_main};
-use kdict::{DMatrix, KSvd, Linear, Nldd, Polynomial};
+use kdict::{DMatrix, KSvd, Lasso, Linear, Nldd, Online, Polynomial};
 use kernel_core::random::stream;
 use rand::RngExt;
 
@@ -29,6 +29,8 @@ fn benches() {
 
     let ksvd = KSvd::new(Linear).atoms(512).sparsity(10).iterations(10);
     criterion.bench_function("ksvd/fit", |timer| timer.iter(|| ksvd.fit(&all)));
+    let online = Online::new(Lasso::new(0.15)).atoms(256).batch_size(512).batches(50);
+    criterion.bench_function("online/fit", |timer| timer.iter(|| online.fit(&all)));
     let kernel = KSvd::new(Polynomial::new(4)).atoms(300).sparsity(5).iterations(5);
     criterion.bench_function("kernel-ksvd/fit", |timer| {
         timer.iter(|| kernel.fit_classes(&all, &labels))

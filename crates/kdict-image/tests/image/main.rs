@@ -1,3 +1,5 @@
 //! The crate's tests, as one program.
 
 mod oriented;
+mod patches;
+mod restore;
