@@ -91,14 +91,14 @@ impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
     /// The sparse code of each sample over all atoms, whose [`gram`](Self::gram) matrix is given.
     pub fn encode(
         &self,
-        coder: impl Into<Coder>,
+        coder: &(impl Copy + Into<Coder>),
         gram: &AtomGram<T>,
         samples: &impl Columns<T>,
     ) -> Result<Vec<Code<T>>> {
         self.check(samples)?;
         check::size("atoms in the Gram matrix", self.count(), gram.count())?;
         let samples = samples.whole();
-        coder.into().encode_gram(gram, samples.ncols(), &|batch, responses, lengths| {
+        (*coder).into().encode_gram(gram, samples.ncols(), &|batch, responses, lengths| {
             let batch = samples.columns_range(batch);
             self.respond(batch, responses);
             lengths.copy_from_slice(&self.lengths(batch));

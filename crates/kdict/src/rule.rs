@@ -50,14 +50,14 @@ impl Rule {
 
 /// Eq. 29, for a batch.
 pub(crate) fn per_class_scores<T: Real>(
-    coder: impl Into<Coder> + Copy,
+    coder: &(impl Copy + Into<Coder>),
     classes: &[Range<usize>],
     grams: &[AtomGram<T>],
     (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
     for (class, (atoms, gram)) in classes.iter().zip(grams).enumerate() {
-        let mut solver = Solver::new(coder.into(), gram.count())?;
+        let mut solver = Solver::new((*coder).into(), gram.count())?;
         for (sample, &length) in lengths.iter().enumerate() {
             scores[(class, sample)] =
                 -solver.residual(gram, &responses.col(sample)[atoms.clone()], length)?;
@@ -68,13 +68,13 @@ pub(crate) fn per_class_scores<T: Real>(
 
 /// Eq. 32-34, for a batch.
 pub(crate) fn joint_scores<T: Real>(
-    (coder, eta): (impl Into<Coder>, T),
+    (coder, eta): (&(impl Copy + Into<Coder>), T),
     classes: &[Range<usize>],
     (gram, prepared): (&DMatrix<T>, &AtomGram<T>),
     (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
-    let mut solver = Solver::new(coder.into(), prepared.count())?;
+    let mut solver = Solver::new((*coder).into(), prepared.count())?;
     for (sample, &length) in lengths.iter().enumerate() {
         let (responses, scores) = (responses.col(sample), scores.col_mut(sample));
         let Code { atoms, weights, .. } = solver.code(prepared, responses, length)?;

@@ -198,31 +198,26 @@ impl<T: Real> Space<'_, T> {
     /// All signals' inner products (rows) with atoms (columns) of the [`part`](Self::part) `own`.
     pub(crate) fn responses(&self, own: Range<usize>, coordinates: &DMatrix<T>) -> DMatrix<T> {
         match self {
-            Self::Kernel(gram) => times_coordinates(gram.columns_range(own), coordinates),
+            Self::Kernel(gram) => {
+                let (gram, count) = (gram.columns_range(own), coordinates.ncols());
+                let sole = (0..count).map(|atom| sole_coordinate(coordinates.col(atom)));
+                let Some(sole) = sole.collect::<Option<Vec<_>>>() else {
+                    return product(&gram, coordinates);
+                };
+                let mut responses = zeros(gram.nrows(), count);
+                for (atom, (signal, weight)) in sole.into_iter().enumerate() {
+                    add_scaled(responses.col_mut(atom), weight, gram.col(signal));
+                }
+                responses
+            }
             Self::Explicit(samples) => product(samples.t(), coordinates),
         }
     }
 }
 
-/// `left * coordinates`. In a kernel space an atom that has never moved has one coordinate, and its
-/// column of the product is a scaled copy.
-pub(crate) fn times_coordinates<T: Real>(left: View<T>, coordinates: &DMatrix<T>) -> DMatrix<T> {
-    let sole = |atom: usize| {
-        let mut entries = coordinates.col(atom).iter().enumerate().filter(|it| *it.1 != T::ZERO);
-        entries.next().filter(|_| entries.next().is_none())
-    };
-    let count = coordinates.ncols();
-    let moved: Vec<usize> = (0..count).filter(|&atom| sole(atom).is_none()).collect();
-    if moved.len() == count {
-        return product(&left, coordinates);
-    }
-    let (dense, mut out) =
-        (product(&left, &coordinates.gather(&moved)), zeros(left.nrows(), count));
-    for (place, &atom) in moved.iter().enumerate() {
-        out.col_mut(atom).copy_from_slice(dense.col(place));
-    }
-    for (atom, (at, &weight)) in (0..count).filter_map(|atom| Some((atom, sole(atom)?))) {
-        add_scaled(out.col_mut(atom), weight, left.col(at));
-    }
-    out
+/// The place and the value of an atom's one coordinate, if it has no other. In a kernel space that is
+/// so until the atom first moves, and a product with it is then a scaled copy.
+pub(crate) fn sole_coordinate<T: Real>(coordinates: &[T]) -> Option<(usize, T)> {
+    let mut entries = coordinates.iter().copied().enumerate().filter(|it| it.1 != T::ZERO);
+    entries.next().filter(|_| entries.next().is_none())
 }

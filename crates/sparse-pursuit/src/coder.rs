@@ -47,12 +47,6 @@ impl From<Lasso> for Coder {
     }
 }
 
-impl<S: Copy + Into<Coder>> From<&S> for Coder {
-    fn from(settings: &S) -> Self {
-        (*settings).into()
-    }
-}
-
 /// `describe(signals, correlations, lengths)` writes a batch of signals' inner products with the
 /// atoms, a column per signal, and their lengths.
 pub type Describe<'a, T> = dyn Fn(Range<usize>, ViewMut<T>, &mut [T]) + Sync + 'a;

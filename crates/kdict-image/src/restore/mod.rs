@@ -1,6 +1,6 @@
 //! Removing noise from an image, and filling in its missing pixels.
 //!
-//! The tuned numbers here gave the best mean PSNR on eight of scikit-image's photographs.
+//! The tuned numbers here were chosen by the mean PSNR on eight of scikit-image's photographs.
 
 mod denoise;
 mod groups;

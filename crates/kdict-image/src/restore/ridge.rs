@@ -23,8 +23,9 @@ impl Ridge {
     #[inline(always)]
     pub(super) fn solve<S: Simd>(&mut self, simd: S, matrix: &mut [f32], ridge: f32) {
         let diagonal = self.size + 1;
-        let ridge = ridge.max(LEAST_RIDGE * matrix.iter().step_by(diagonal).sum::<f32>());
-        matrix.iter_mut().step_by(diagonal).for_each(|value| *value += ridge);
+        // Where rounding forces a larger ridge, the factor stays λ, so that less is taken away and not more.
+        let shift = ridge.max(LEAST_RIDGE * matrix.iter().step_by(diagonal).sum::<f32>());
+        matrix.iter_mut().step_by(diagonal).for_each(|value| *value += shift);
         for first in (0..self.size).step_by(BLOCK) {
             self.eliminate(simd, matrix, first);
         }

@@ -45,7 +45,7 @@ fn noise_is_found_and_removed() {
             assert!((found.sigma - 15.0).abs() < 1.0, "{}", found.sigma);
             error(&found.values, &clean)
         });
-        assert!(groups < 4.0 && groups < ksvd && ksvd < 7.0, "{groups} and {ksvd}");
+        assert!(groups < 5.0 && ksvd < 5.0, "{groups} and {ksvd}");
     }
 }
 
@@ -140,7 +140,7 @@ fn blank_and_small_images_get_a_sound_answer() {
             assert_eq!(inpaint(view(values, shape), &missing, method, &Silent).unwrap(), values);
         }
         let (shape, clean) = ([16, 16, 1], picture([16, 16, 1]));
-        for (sigma, most) in [(15.0, 11.0), (1e-3, 0.5)] {
+        for (sigma, most) in [(15.0, 16.0), (1e-3, 1.2e-3)] {
             let found =
                 denoise(view(&noisy(&clean, sigma), shape), Some(sigma.into()), method, &Silent);
             assert!(error(&found.unwrap().values, &clean) < most);

@@ -11,7 +11,7 @@ use crate::update::{
 };
 
 /// With this many signals to an atom, refitting their weights gains less than overshooting does.
-const MANY_USES: usize = 100;
+const MANY_USES: usize = 128;
 /// On patches, digits and clusters alike, the error falls faster as this nears its limit of 1.
 const OVERSHOOT: f64 = 0.8;
 

@@ -158,7 +158,7 @@ impl<K> KSvd<K> {
     where
         K: Kernel<T>,
     {
-        self.validate(known.is_some())?;
+        let training = self.checked(known.is_some())?;
         let Training { sparsity, selection, .. } = self.training;
         if self.coder.is_some() && (sparsity.is_some() || selection != Selection::default()) {
             return Err(Error::setting("the sparsity or selection", "set", "unset beside a coder"));
@@ -175,7 +175,7 @@ impl<K> KSvd<K> {
         let coder = self.coder_for(&kernel, samples.shape());
         let progress = Progress::new(observer, self.training.iterations);
         let Learned { blocks, landmarks, gram, errors } =
-            self.learn(&kernel, (samples, known), 0, (&self.training, coder), &progress)?;
+            self.learn(&kernel, (samples, known), 0, (&training, coder), &progress)?;
         KSvdModel::new(Dictionary::from_parts(blocks, landmarks)?, gram, coder, errors)
     }
 
@@ -202,7 +202,7 @@ impl<K> KSvd<K> {
     where
         K: Kernel<T>,
     {
-        self.validate(false)?;
+        let training = self.checked(false)?;
         if self.start.is_some() {
             return Err(Error::setting("the start", "set", "unset for a dictionary per class"));
         }
@@ -219,7 +219,7 @@ impl<K> KSvd<K> {
         let each =
             (largest * (largest + 4 * self.training.atoms.min(largest)) * size_of::<T>()) as u64;
         let at_once = (self.training.memory / (2 * each)).clamp(1, classes.count() as u64);
-        let training = Training { memory: self.training.memory / at_once, ..self.training };
+        let training = Training { memory: training.memory / at_once, ..training };
         let mut learned = Vec::new();
         for members in classes.members.chunks(at_once as usize) {
             let first = learned.len();
@@ -245,24 +245,26 @@ impl<K> KSvd<K> {
         )
     }
 
-    fn validate<T: Real>(&self, masked: bool) -> Result<()>
+    /// Checks the settings, and returns those to train with.
+    fn checked<T: Real>(&self, masked: bool) -> Result<Training>
     where
         K: Kernel<T>,
     {
         self.training.validate()?;
         self.coder.iter().try_for_each(Coder::validate)?;
         // These speak of an atom's entries, which it has only as a plain vector.
-        let is_plain =
-            self.kernel.is_linear() && !matches!(self.training.route, Route::Landmarks(_));
         let needs = [
             (masked, "masks"),
             (self.non_negative, "non-negative atoms"),
             (matches!(self.start, Some(Start::Atoms(_))), "start from given atoms"),
         ];
-        match needs.into_iter().find(|need| need.0 && !is_plain) {
-            Some((_, lacks)) => Err(Error::unsupported("K-SVD with a kernel or landmarks", lacks)),
-            None => Ok(()),
+        let Some((_, lacks)) = needs.into_iter().find(|need| need.0) else {
+            return Ok(self.training);
+        };
+        if !self.kernel.is_linear() || matches!(self.training.route, Route::Landmarks(_)) {
+            return Err(Error::unsupported("K-SVD with a kernel or landmarks", lacks));
         }
+        Ok(Training { route: Route::Exact, ..self.training })
     }
 
     /// The number of atoms that are learned from so many `samples`.

@@ -1,6 +1,8 @@
 //! A dictionary learned without labels, or made from given atoms.
 
-use kernel_core::{Basis, Columns, DMatrix, Error, Expansion, Kernel, Real, Result, check};
+use kernel_core::{
+    Basis, Columns, DEFAULT_MEMORY, DMatrix, Error, Expansion, Kernel, Real, Remedy, Result, check,
+};
 use sparse_pursuit::{AtomGram, Code, Coder, Encoder, Pursuit, Selection};
 
 use crate::Dictionary;
@@ -36,9 +38,16 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
     /// ```
     ///
     /// # Errors
-    /// Those of [`check::matrix`] and [`Coder::validate`].
+    /// Those of [`check::matrix`] and [`Coder::validate`], and [`Error::Memory`] past 4 GiB.
     pub fn from_atoms(kernel: &K, atoms: DMatrix<T>, coder: impl Into<Coder>) -> Result<Self> {
         check::matrix("atoms", &atoms)?;
+        // The inner products are held as they are, and as a coder reads them.
+        let needed = (2.0 * (atoms.ncols() as f64).powi(2) * size_of::<T>() as f64) as u64;
+        if needed > DEFAULT_MEMORY {
+            let (what, remedy) =
+                (format!("a model of {} atoms", atoms.ncols()), Remedy::FewerAtoms);
+            return Err(Error::Memory { what, needed, budget: DEFAULT_MEMORY, remedy });
+        }
         let basis = Basis::new(kernel, atoms)?;
         let gram = basis.gram();
         let dictionary = Dictionary::from_parts(vec![Expansion::new(basis, None)?], None)?;
@@ -57,6 +66,8 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
     ) -> Result<Self> {
         coder.validate()?;
         check::size("atoms in the Gram matrix", dictionary.count(), gram.nrows())?;
+        check::size("columns in the atoms' Gram matrix", dictionary.count(), gram.ncols())?;
+        check::finite("atoms' inner products", &gram)?;
         let prepared = match dictionary.plain_atoms() {
             Some(atoms) => Prepared::Plain(coder.prepare(atoms)?),
             None => Prepared::Implicit(AtomGram::new(&gram)?),
@@ -135,7 +146,7 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
                 check::size("features per sample", self.dictionary.features(), features)?;
                 encoder.encode_masked(samples, known)
             }
-            (Prepared::Implicit(gram), None) => self.dictionary.encode(self.coder, gram, samples),
+            (Prepared::Implicit(gram), None) => self.dictionary.encode(&self.coder, gram, samples),
             (Prepared::Implicit(_), Some(_)) => {
                 Err(Error::unsupported("a dictionary in a kernel's feature space", "masks"))
             }

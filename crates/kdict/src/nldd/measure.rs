@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
-use kernel_core::linalg::{symmetric_product, transposed};
+use kernel_core::linalg::{product, symmetric_product, transposed};
 use kernel_core::simd::{add_scaled, dot, sum};
-use kernel_core::{Columns, DMatrix, Real};
+use kernel_core::{Columns, DMatrix, Real, View, dispatch};
 use rayon::prelude::*;
 
 use super::Objective;
 use super::candidates::Candidates;
-use crate::space::{Space, times_coordinates};
+use crate::space::{Space, sole_coordinate};
 
 /// What is known of the atoms that one class holds.
 struct Holding<T> {
@@ -23,6 +23,46 @@ struct Holding<T> {
     error: f64,
 }
 
+/// A block's candidates, ready to be compared with other atoms.
+struct Split<T: Real> {
+    /// The one coordinate of each candidate that has no other.
+    sole: Vec<Option<(usize, T)>>,
+    /// The other candidates, a row each.
+    rows: DMatrix<T>,
+}
+
+impl<T: Real> Split<T> {
+    fn new(coordinates: &DMatrix<T>) -> Self {
+        let atoms = 0..coordinates.ncols();
+        let sole: Vec<_> =
+            atoms.clone().map(|atom| sole_coordinate(coordinates.col(atom))).collect();
+        let others: Vec<usize> = atoms.filter(|&atom| sole[atom].is_none()).collect();
+        Self { rows: transposed(&coordinates.gather(&others)), sole }
+    }
+
+    /// Each candidate's summed squared products with the atoms that have these `duals`.
+    fn overlaps(&self, duals: View<T>) -> Vec<T> {
+        let by_coordinate = row_squares(duals);
+        let mut others = row_squares(product(&self.rows, &duals).whole()).into_iter();
+        let overlap = |sole: &Option<(usize, T)>| match *sole {
+            Some((place, value)) => value * value * by_coordinate[place],
+            None => others.next().unwrap_or_default(),
+        };
+        self.sole.iter().map(overlap).collect()
+    }
+}
+
+/// The squared length of each row.
+fn row_squares<T: Real>(matrix: View<T>) -> Vec<T> {
+    let mut sums = vec![T::ZERO; matrix.nrows()];
+    dispatch!(|_simd| for column in 0..matrix.ncols() {
+        for (sum, &value) in sums.iter_mut().zip(matrix.col(column)) {
+            *sum += value * value;
+        }
+    });
+    sums
+}
+
 impl<T: Real> Candidates<'_, T> {
     /// Brings the candidates' Fisher and coherence terms up to date, and returns the objective.
     /// Until the classes have chosen, each block counts as holding all its candidates.
@@ -31,8 +71,11 @@ impl<T: Real> Candidates<'_, T> {
         let holders: Vec<(usize, usize)> = blocks
             .flat_map(|(index, block)| (0..block.codes.len().max(1)).map(move |it| (index, it)))
             .collect();
+        let splits: Vec<_> =
+            self.blocks.par_iter().map(|it| Split::new(&it.atoms.coordinates)).collect();
         let holders = holders.into_par_iter().with_max_len(1);
-        let holdings: Vec<_> = holders.map(|(block, member)| self.holding(block, member)).collect();
+        let holdings: Vec<_> =
+            holders.map(|(block, member)| self.holding(block, member, &splits)).collect();
 
         let mut objective = Objective { reconstruction: 0.0, fisher: 0.0, coherence: 0.0 };
         for (class, own) in holdings.iter().enumerate() {
@@ -56,14 +99,14 @@ impl<T: Real> Candidates<'_, T> {
         objective
     }
 
-    fn holding(&self, index: usize, member: usize) -> Holding<T> {
+    fn holding(&self, index: usize, member: usize, splits: &[Split<T>]) -> Holding<T> {
         let block = &self.blocks[index];
         let code = block.codes.get(member);
         let atoms = code.map_or_else(|| (0..block.atoms.count()).collect(), |it| it.atoms.clone());
         let held = block.atoms.gather(&atoms);
         let responses = self.space.responses(block.signals.clone(), &held.coordinates);
 
-        let overlaps = self.blocks.iter().map(|other| {
+        let overlaps = self.blocks.iter().zip(splits).map(|(other, split)| {
             // No class is compared with itself.
             if other.classes == block.classes && block.codes.len() < 2 {
                 return Vec::new();
@@ -72,8 +115,7 @@ impl<T: Real> Candidates<'_, T> {
                 Space::Kernel(_) => responses.rows_range(other.signals.clone()),
                 Space::Explicit(_) => held.coordinates.whole(),
             };
-            let products = times_coordinates(transposed(&duals).whole(), &other.atoms.coordinates);
-            (0..products.ncols()).map(|atom| dot(products.col(atom), products.col(atom))).collect()
+            split.overlaps(duals)
         });
         let error = code.map_or(0.0, |code| {
             let own = self.classes[block.classes.start + member].clone();

@@ -124,6 +124,7 @@ fn what_cannot_be_done_is_refused_by_name() {
         (ksvd().start_atoms(truth * f64::NAN).fit(&x).err(), "starting atoms hold NaN"),
         (ksvd().coder(Lasso::new(0.1)).sparsity(2).fit(&x).err(), "unset beside a coder"),
         (ksvd().fit_masked(&x, Some(&[true]), &Silent).err(), "flags in the mask"),
+        (ksvd().memory(9000).fit_masked(&x, Some(&known), &Silent).err(), "the exact fit"),
         (overcomplete_dct(&[1], 4).err(), "two values or more"),
         (overcomplete_dct(&[8, 8], usize::MAX).err(), "fewer atoms"),
     ] {

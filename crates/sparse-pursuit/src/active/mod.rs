@@ -231,9 +231,9 @@ impl<T: Real> ActiveSet<T> {
         T::ONE - members.map(|it| it.weight * (initial[it.atom] + left[it.atom])).sum()
     }
 
-    /// Whether the duality gap would be small enough, if only the members and these `atoms` existed. The dual point is the
-    /// residual, shrunk until no correlation passes its penalty. A ridge counts as further entries
-    /// of the atoms.
+    /// Whether the duality gap would be small enough, if only the members and these `atoms` existed.
+    /// The dual point is the residual, shrunk until no correlation passes its penalty. A ridge counts
+    /// as further entries of the atoms.
     #[inline(always)]
     fn is_closed(&self, atoms: impl Iterator<Item = usize>) -> bool {
         let (correlations, penalties) = (self.correlations.col(0), self.support.penalties.col(0));
