@@ -33,6 +33,7 @@ mod readout;
 pub mod ridge;
 mod rule;
 mod space;
+pub mod trained;
 mod training;
 mod update;
 

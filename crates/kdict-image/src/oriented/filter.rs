@@ -3,7 +3,7 @@
 use kernel_core::dispatch;
 
 /// Images are processed in groups of this many, one to a vector lane.
-pub(super) const LANES: usize = 16;
+pub(crate) const LANES: usize = 16;
 
 /// One pixel of each image of a group.
 pub(super) type Pixel = [f32; LANES];

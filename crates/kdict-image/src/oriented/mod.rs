@@ -2,10 +2,12 @@
 
 mod filter;
 
+use std::borrow::Cow;
 use std::f32::consts::TAU;
 use std::mem::swap;
 
-use filter::{LANES, Pixel, Separable};
+pub(crate) use filter::LANES;
+use filter::{Pixel, Separable};
 use kernel_core::linalg::zeros;
 use kernel_core::preprocess::to_unit_length;
 use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check, dispatch};
@@ -27,7 +29,7 @@ const FAINT: f32 = 0.003;
 /// Responses are taken at about this many places along a cell, however large the cell is.
 const PLACES_PER_CELL: usize = 4;
 
-/// Turns grey images into maps of edges and lines, by place and direction.
+/// Turns images into maps of edges and lines, by place and direction.
 ///
 /// Derivative-of-Gaussian responses are divided by their local strength, shared out among eight
 /// directions, and pooled over cells. The square roots of the pooled values are scaled to unit
@@ -37,11 +39,12 @@ const PLACES_PER_CELL: usize = 4;
 pub struct ImageFeatures {
     shape: ImageShape,
     cell: usize,
+    channels: usize,
 }
 
 impl ImageFeatures {
-    /// The features of images stored row by row, pooled over cells of about `cell` pixels a side.
-    /// For images stored column by column, swap `height` and `width`.
+    /// The features of grey images stored row by row, pooled over cells of about `cell` pixels a
+    /// side. For images stored column by column, swap `height` and `width`.
     pub fn new(height: usize, width: usize, cell: usize) -> Result<Self> {
         check::at_least_one("the cell size", cell)?;
         if !(2..=u32::MAX as usize / 16).contains(&height.saturating_mul(width)) {
@@ -52,7 +55,17 @@ impl ImageFeatures {
         if cell > longer {
             return Err(Error::setting("the cell size", cell, format!("at most {longer}")));
         }
-        Ok(Self { shape: ImageShape::new(height, width), cell })
+        Ok(Self { shape: ImageShape::new(height, width), cell, channels: 1 })
+    }
+
+    /// The same features of colour images, in which each pixel's `channels` lie side by side. They
+    /// see a pixel's grey, which is the mean of its channels.
+    ///
+    /// # Errors
+    /// For no channels.
+    pub fn with_channels(self, channels: usize) -> Result<Self> {
+        check::at_least_one("the number of channels", channels)?;
+        Ok(Self { channels, ..self })
     }
 
     /// The cell size that gives about `cells` cells along a side. Eight suit most images.
@@ -70,9 +83,14 @@ impl ImageFeatures {
         self.cell
     }
 
-    /// The number of pixels that it takes.
+    /// The number of values in a pixel.
+    pub fn channels(&self) -> usize {
+        self.channels
+    }
+
+    /// The number of values in an image.
     pub fn inputs(&self) -> usize {
-        self.shape.pixels()
+        self.shape.pixels().saturating_mul(self.channels)
     }
 
     /// The number of features that it gives.
@@ -88,7 +106,7 @@ impl ImageFeatures {
         let mut features = zeros(outputs, images.ncols());
         let groups = features.as_mut_slice().par_chunks_mut(outputs * LANES).enumerate();
         groups.for_each_init(Planes::default, |planes, (group, out)| {
-            planes.load(images.columns(group * LANES, out.len() / outputs));
+            planes.load(images.columns(group * LANES, out.len() / outputs), self.channels);
             maps.iter().for_each(|map| map.append_features(planes));
             for (lane, sample) in out.chunks_exact_mut(outputs).enumerate() {
                 for (value, feature) in sample.iter_mut().zip(&planes.features) {
@@ -197,23 +215,31 @@ struct Planes {
 }
 
 impl Planes {
-    /// Starts on up to [`LANES`] images, each stretched to the range from 0 to 1.
-    fn load<T: Real>(&mut self, images: View<T>) {
+    /// Starts on the greys of up to [`LANES`] images.
+    fn load<T: Real>(&mut self, images: View<T>, channels: usize) {
         self.features.clear();
-        self.image.resize(images.nrows(), [0.0; LANES]);
+        self.image.resize(images.nrows() / channels, [0.0; LANES]);
         for lane in 0..images.ncols() {
-            let values = images.col(lane);
-            let (mut low, mut high) = (values[0], values[0]);
-            for &value in values {
-                low = if value < low { value } else { low };
-                high = if value > high { value } else { high };
-            }
-            let factor = (high - low).max(T::SMALLEST).recip();
-            for (pixel, &value) in self.image.iter_mut().zip(values) {
-                pixel[lane] = ((value - low) * factor).wide() as f32;
+            // A sum serves as well as a mean, since the range is stretched.
+            let sums = images.col(lane).chunks_exact(channels).map(|it| it.iter().copied().sum());
+            let grey: Cow<[T]> =
+                if channels > 1 { sums.collect() } else { images.col(lane).into() };
+            for (pixel, value) in self.image.iter_mut().zip(stretched(&grey)) {
+                pixel[lane] = value;
             }
         }
     }
+}
+
+/// `values`, stretched to the range from 0 to 1.
+pub(crate) fn stretched<T: Real>(values: &[T]) -> impl Iterator<Item = f32> {
+    let (mut low, mut high) = (values[0], values[0]);
+    for &value in values {
+        low = if value < low { value } else { low };
+        high = if value > high { value } else { high };
+    }
+    let factor = (high - low).max(T::SMALLEST).recip();
+    values.iter().map(move |&value| ((value - low) * factor).wide() as f32)
 }
 
 /// `out = formula(a, b)`, value by value.
