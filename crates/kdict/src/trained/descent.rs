@@ -21,7 +21,7 @@ const FADE: f32 = 0.9;
 /// What all rounds of a fit share.
 pub(super) struct Job<'a> {
     pub(super) rows: &'a Rows<'a>,
-    pub(super) targets: Targets<'a>,
+    pub(super) targets: Targets,
     pub(super) seed: u64,
     pub(super) observer: &'a dyn Observer,
 }

@@ -1,5 +1,7 @@
 //! The noise that keeps training from learning its samples by heart.
 
+use std::hint::black_box;
+
 use kernel_core::random::Stream;
 use kernel_core::simd::{add_scaled, dot};
 use kernel_core::{ColumnsMut, dispatch};
@@ -13,6 +15,8 @@ use super::{AtomParts, Task, Votes};
 /// Noise is read from a table, from one of this many offsets. Drawing it afresh would cost more
 /// than the products.
 const OFFSETS: u32 = 4096;
+/// The levels in a cache line.
+const LINE: usize = 32;
 /// A feature is dropped at no higher odds than these, which is about a quarter of the time.
 const MOST_ODDS: f32 = 0.35;
 /// The other sample's share in a blend is half a uniform number to this power: mostly tiny.
@@ -55,6 +59,10 @@ impl Noise {
     ) {
         // A blend of two values is right only where the function is straight, so they get none.
         let most = if targets.task == Task::Classes { 0.5 } else { 0.0 };
+        // Reading a little of everything first lets the waits for memory overlap.
+        let lines = rows.iter().flat_map(|row| row.levels.iter().step_by(LINE));
+        black_box(lines.fold(0, |all, level| all ^ level));
+        black_box(samples.iter().flat_map(|&it| targets.of(it)).fold(0, |all, it| all ^ it.0));
         for own in 0..samples.len() {
             let other = (own + 1) % samples.len();
             let blend = most * random.random::<f32>().powi(BLEND_POWER);

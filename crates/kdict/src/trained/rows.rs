@@ -21,6 +21,7 @@ type Packer<'a> = Box<dyn Fn(&[usize]) -> Result<Packed> + Sync + 'a>;
 /// whenever they are needed. The budget does not change a fit's result.
 pub struct Rows<'a> {
     count: usize,
+    originals: usize,
     frame: Frame,
     /// The first samples, [`BLOCK`] to an item.
     kept: Vec<Packed>,
@@ -80,7 +81,18 @@ impl<'a> Rows<'a> {
             observer.report("reading samples", wave[0], fitting)?;
             kept.extend(wave.par_chunks(BLOCK).map(&pack).collect::<Result<Vec<_>>>()?);
         }
-        Ok(Self { count, frame, kept, pack })
+        Ok(Self { count, originals: count, frame, kept, pack })
+    }
+
+    /// Declares that only the first samples are `originals`, and that each later one is an altered
+    /// copy, such as a mirror image, of the sample that many before it. A fit then never validates
+    /// on a sample while it trains on a copy.
+    ///
+    /// # Errors
+    /// For no originals.
+    pub fn with_originals(self, originals: usize) -> Result<Self> {
+        check::at_least_one("the number of originals", originals)?;
+        Ok(Self { originals, ..self })
     }
 
     /// The number of samples.
@@ -91,6 +103,11 @@ impl<'a> Rows<'a> {
     /// The number of features in a sample.
     pub fn features(&self) -> usize {
         self.frame.origin.len()
+    }
+
+    /// The sample that `sample` is a copy of, or itself.
+    pub(super) fn original(&self, sample: usize) -> usize {
+        sample % self.originals
     }
 
     pub(super) fn frame(&self) -> &Frame {

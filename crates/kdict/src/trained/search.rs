@@ -87,28 +87,30 @@ impl Job<'_> {
         Ok(parts)
     }
 
-    /// The held-out and the training samples among `members`, in random order.
+    /// The held-out samples among `members`, and in random order the training samples.
     fn split(&self, members: &[usize]) -> (Vec<usize>, Vec<usize>) {
         /// Fewer held-out samples than this tell nothing.
         const FEWEST: usize = 10;
         /// A class keeps this many samples for training, so that a tiny one is not lost.
         const KEPT: usize = 4;
         let order = shuffled(members.len(), &mut stream(self.seed, 0));
-        let wanted = (members.len() / HELD_OUT.0).min(HELD_OUT.1);
-        let mut seen = vec![0; self.targets.goals.outputs()];
-        let (mut held_out, mut training) = (Vec::new(), Vec::new());
-        for sample in order.into_iter().map(|place| members[place]) {
-            let classes = self.targets.goals.of(sample);
+        let mut training: Vec<usize> = order.into_iter().map(|place| members[place]).collect();
+        let is_original = |&sample: &usize| self.rows.original(sample) == sample;
+        let originals: Vec<usize> = training.iter().copied().filter(is_original).collect();
+        let wanted = (originals.len() / HELD_OUT.0).min(HELD_OUT.1);
+        let mut seen = vec![0; self.targets.outputs];
+        let is_spare = |&sample: &usize| {
+            let classes = self.targets.of(sample);
             classes.iter().for_each(|&(class, _)| seen[class] += 1);
-            if held_out.len() < wanted && classes.iter().all(|&(class, _)| seen[class] > KEPT) {
-                held_out.push(sample);
-            } else {
-                training.push(sample);
-            }
-        }
+            classes.iter().all(|&(class, _)| seen[class] > KEPT)
+        };
+        let mut held_out: Vec<usize> =
+            originals.into_iter().filter(is_spare).take(wanted).collect();
         if held_out.len() < FEWEST {
-            training.append(&mut held_out);
+            held_out.clear();
         }
+        held_out.sort_unstable();
+        training.retain(|&sample| held_out.binary_search(&self.rows.original(sample)).is_err());
         (held_out, training)
     }
 }

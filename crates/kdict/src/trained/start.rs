@@ -60,7 +60,7 @@ pub(super) fn start(
     let seen: usize = clusters.iter().map(|it| it.nearest.len()).sum();
     let left_out = clusters.iter().map(|it| it.squared_error).sum::<f32>() / seen as f32 / VARIANCE;
 
-    let outputs = targets.goals.outputs();
+    let outputs = targets.outputs;
     let (classes, votes) = match targets.task {
         Task::Classes => {
             let classes: Vec<usize> =
@@ -94,9 +94,9 @@ fn groups(targets: &Targets, members: &[usize]) -> Vec<Vec<usize>> {
     if targets.task == Task::Values {
         return vec![members.to_vec()];
     }
-    let mut groups = vec![Vec::new(); targets.goals.outputs()];
+    let mut groups = vec![Vec::new(); targets.outputs];
     for &sample in members {
-        targets.goals.of(sample).iter().for_each(|&(class, _)| groups[class].push(sample));
+        targets.of(sample).iter().for_each(|&(class, _)| groups[class].push(sample));
     }
     groups
 }

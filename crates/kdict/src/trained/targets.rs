@@ -8,24 +8,28 @@ use super::layers::softmax;
 use crate::ridge::Goals;
 
 /// Checked goals, with weights of mean 1 and standardised values.
-pub(super) struct Targets<'a> {
-    pub(super) goals: &'a Goals,
+pub(super) struct Targets {
     pub(super) task: Task,
+    pub(super) outputs: usize,
     pub(super) weights: Vec<f32>,
     /// The mean and the deviation of each value. It is empty for classes.
     pub(super) scales: Vec<(f64, f64)>,
+    /// All samples' outputs and their values, and where each sample's begin. Training reads them in
+    /// random order, so they are kept close together.
+    entries: Vec<(usize, f32)>,
+    starts: Vec<usize>,
 }
 
-impl<'a> Targets<'a> {
-    /// The targets of `members`. Those of other samples must not be asked for.
-    pub(super) fn new(goals: &'a Goals, members: &[usize], task: Task) -> Result<Self> {
+impl Targets {
+    /// The targets of `members`. All other samples get none.
+    pub(super) fn new(goals: &Goals, members: &[usize], task: Task) -> Result<Self> {
         let (range, allowed) = match task {
             Task::Classes if goals.outputs() < 2 => return Err(Error::SingleClass),
             Task::Classes => (0.0..=1.0 + 1e-6, "a share from 0 to 1"),
             Task::Values => (-1e150..=1e150, "a number within ±1e150"),
         };
-        let mut entries = members.iter().flat_map(|&sample| goals.of(sample));
-        if let Some((_, value)) = entries.find(|(_, value)| !range.contains(value)) {
+        let mut given = members.iter().flat_map(|&sample| goals.of(sample));
+        if let Some((_, value)) = given.find(|(_, value)| !range.contains(value)) {
             return Err(Error::setting("a target", format!("{value:e}"), allowed));
         }
         let heaviest = members.iter().map(|&sample| goals.weights()[sample]).fold(0.0, f64::max);
@@ -34,33 +38,45 @@ impl<'a> Targets<'a> {
         for (&sample, share) in members.iter().zip(&shares) {
             weights[sample] = (share / total * members.len() as f64) as f32;
         }
+
+        let value = |sample: usize, output: usize| {
+            goals.of(sample).iter().find(|entry| entry.0 == output).map_or(0.0, |entry| entry.1)
+        };
         let scale = |output: usize| {
-            let values: Vec<f64> = members.iter().map(|&it| value(goals, it, output)).collect();
+            let values: Vec<f64> = members.iter().map(|&sample| value(sample, output)).collect();
             let mean = dot(&values, &shares) / total;
             let offsets =
                 values.iter().zip(&shares).map(|(it, share)| (it - mean) * (share / total).sqrt());
             (mean, length(&offsets.collect::<Vec<_>>()).max(f64::MIN_POSITIVE))
         };
-        let scales =
-            (0..if task == Task::Values { goals.outputs() } else { 0 }).map(scale).collect();
-        Ok(Self { goals, task, weights, scales })
+        let valued = if task == Task::Values { goals.outputs() } else { 0 };
+        let scales: Vec<(f64, f64)> = (0..valued).map(scale).collect();
+
+        let (mut entries, mut starts) = (Vec::new(), vec![0]);
+        for (sample, &weight) in weights.iter().enumerate() {
+            let standard = |(output, (mean, deviation)): (usize, &(f64, f64))| {
+                (output, ((value(sample, output) - mean) / deviation) as f32)
+            };
+            match task {
+                _ if weight == 0.0 => {}
+                Task::Classes => {
+                    entries.extend(goals.of(sample).iter().map(|it| (it.0, it.1 as f32)))
+                }
+                Task::Values => entries.extend(scales.iter().enumerate().map(standard)),
+            }
+            starts.push(entries.len());
+        }
+        Ok(Self { task, outputs: goals.outputs(), weights, scales, entries, starts })
+    }
+
+    /// A sample's classes and its shares in them, or its outputs and their standardised values.
+    pub(super) fn of(&self, sample: usize) -> &[(usize, f32)] {
+        &self.entries[self.starts[sample]..self.starts[sample + 1]]
     }
 
     /// Adds `factor` times the goal of `sample` to `out`.
     pub(super) fn add(&self, sample: usize, factor: f32, out: &mut [f32]) {
-        match self.task {
-            Task::Classes => self
-                .goals
-                .of(sample)
-                .iter()
-                .for_each(|&(at, share)| out[at] += factor * share as f32),
-            Task::Values => {
-                for (output, (mean, deviation)) in self.scales.iter().enumerate() {
-                    let offset = value(self.goals, sample, output) - mean;
-                    out[output] += (f64::from(factor) * offset / deviation) as f32;
-                }
-            }
-        }
+        self.of(sample).iter().for_each(|&(output, value)| out[output] += factor * value);
     }
 
     /// The weighted squared error of each of `samples`, given their `scores`. For classes it is that
@@ -86,8 +102,4 @@ impl<'a> Targets<'a> {
         });
         tempered.min_by(|a, b| sum(a).total_cmp(&sum(b))).unwrap_or_default()
     }
-}
-
-fn value(goals: &Goals, sample: usize, output: usize) -> f64 {
-    goals.of(sample).iter().find(|entry| entry.0 == output).map_or(0.0, |entry| entry.1)
 }
