@@ -1,3 +1,5 @@
 //! The crate's tests, as one program.
 
+mod copies;
+mod learned;
 mod oriented;

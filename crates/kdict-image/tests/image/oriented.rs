@@ -102,3 +102,13 @@ fn bad_shapes_are_refused_even_from_a_file() {
     }
     assert!(ImageFeatures::new(4, 4, 2).unwrap().transform(&noise(15, 1)).is_err());
 }
+
+#[test]
+fn colour_images_are_seen_through_their_grey() {
+    let (grey, images) = (ImageFeatures::new(9, 7, 2).unwrap(), noise(3 * 63, 18));
+    let means = DMatrix::from_fn(63, 18, |pixel, at| images.view((3 * pixel, at), (3, 1)).mean());
+    let colour = grey.with_channels(3).unwrap().transform(&images).unwrap();
+    assert!((colour - grey.transform(&means).unwrap()).amax() < 1e-3);
+    assert!(grey.with_channels(0).is_err());
+    assert!(grey.with_channels(usize::MAX).unwrap().transform(&images).is_err());
+}

@@ -121,3 +121,75 @@ pub(super) fn by_votes(shards: &[Shard]) -> DMatrix<f32> {
     add_combination(slopes.as_mut_slice(), shards.iter().map(|it| (1.0, it.by_votes.as_slice())));
     slopes
 }
+
+#[cfg(test)]
+mod tests {
+    use kernel_core::random::stream;
+    use rand::RngExt;
+
+    use super::super::layers::fill_keys;
+    use super::*;
+
+    /// The loss from its formula, for a projection, atoms and votes in double precision.
+    fn loss(numbers: &[DMatrix<f64>; 3], parts: &AtomParts<f32>, shards: &[Shard]) -> f64 {
+        let [projection, atoms, votes] = numbers;
+        let of_sample = |shard: &Shard, sample: usize| {
+            let place = (projection * shard.inputs.column(sample).map(f64::from)).transpose();
+            let near = |atom, _| (-(&place - atoms.row(atom)).norm_squared()).exp();
+            let responses = DMatrix::from_fn(atoms.nrows(), 1, near);
+            let scores = votes.transpose() * &responses / responses.sum();
+            let goal = shard.goals.columns(sample, 1).map(f64::from);
+            let weight = f64::from(shard.weights[sample]);
+            match (&parts.votes, parts.task()) {
+                (Votes::OwnClass(_), _) => -goal.dot(&scores.map(f64::ln)),
+                (_, Task::Classes) => weight * scores.map(f64::exp).sum().ln() - goal.dot(&scores),
+                (_, Task::Values) => weight * (scores - goal / weight).norm_squared() / 2.0,
+            }
+        };
+        shards.iter().flat_map(|it| (0..it.weights.len()).map(move |at| of_sample(it, at))).sum()
+    }
+
+    #[test]
+    fn slopes_agree_with_finite_differences() {
+        let mut random = stream(1, 0);
+        let mut noise =
+            |rows, columns| DMatrix::from_fn(rows, columns, |_, _| random.random::<f32>());
+        let classes = Vec::from_iter((0..19).map(|atom| atom % 3));
+        let own = DMatrix::from_fn(19, 3, |atom, class| f32::from(classes[atom] == class));
+        let trained = noise(19, 3) * 4.0;
+        for (classes, votes, matrix) in [
+            (classes.clone(), Votes::Trained(trained.clone()), &trained),
+            (Vec::new(), Votes::Trained(trained.clone()), &trained),
+            (classes, Votes::OwnClass(3), &own),
+        ] {
+            let (projection, atoms) = (noise(4, 6) * 0.5, noise(19, 4) * 2.0);
+            let parts = AtomParts { centre: vec![0.0; 6], projection, atoms, classes, votes };
+            let mut keys = DMatrix::zeros(19, 5);
+            fill_keys(&parts.atoms, &mut keys);
+            let shards = [5, 3].map(|samples| {
+                let mut shard = Shard::new(&parts, samples);
+                // Soft goals, under uneven weights.
+                (shard.inputs, shard.goals) = (noise(6, samples), noise(3, samples));
+                shard.weights = shard.goals.row_sum().as_slice().to_vec();
+                shard.project(&parts.projection);
+                shard.differentiate(&parts, &keys);
+                shard
+            });
+
+            let numbers = [&parts.projection, &parts.atoms, matrix].map(|it| it.map(f64::from));
+            let slopes =
+                [by_projection(&shards, 0..6), by_atoms(&shards, &parts.atoms), by_votes(&shards)];
+            for (part, slopes) in slopes.iter().enumerate() {
+                for (index, &slope) in slopes.iter().enumerate() {
+                    let moved = |by: f64| {
+                        let mut numbers = numbers.clone();
+                        numbers[part][index] += by;
+                        loss(&numbers, &parts, &shards)
+                    };
+                    let difference = (moved(1e-5) - moved(-1e-5)) / 2e-5;
+                    assert!((difference - f64::from(slope)).abs() < 1e-4, "{part}, {index}");
+                }
+            }
+        }
+    }
+}

@@ -22,7 +22,7 @@ const MOST_ODDS: f32 = 0.35;
 /// The other sample's share in a blend is half a uniform number to this power: mostly tiny.
 const BLEND_POWER: i32 = 10;
 /// With this share of each goal spread over all classes, the best votes are finite.
-const SMOOTHING: f32 = 0.01;
+const SMOOTHING: f32 = 0.005;
 
 /// Three kinds of noise: blends of two samples, dropped features, and jitter after the projection.
 pub(super) struct Noise {

@@ -23,7 +23,7 @@ const LARGEST_PROJECTION: usize = 400_000;
 /// The total variance of the projected samples. At this, a code spreads over many atoms.
 const VARIANCE: f32 = 5.0;
 /// The lead in logits that an atom gives its own class.
-const VOTE: f32 = 15.0;
+const VOTE: f32 = 20.0;
 /// k-means sees this many samples for each atom, this many times.
 const SAMPLES_PER_ATOM: usize = 20;
 const ITERATIONS: usize = 5;

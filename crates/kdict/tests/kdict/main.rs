@@ -5,3 +5,4 @@ mod paper;
 mod properties;
 mod readout;
 mod support;
+mod trained;
