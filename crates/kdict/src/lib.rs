@@ -35,6 +35,7 @@ mod readout;
 pub mod ridge;
 mod rule;
 mod space;
+pub mod trained;
 mod training;
 mod update;
 

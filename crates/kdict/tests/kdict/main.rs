@@ -7,3 +7,4 @@ mod paper;
 mod properties;
 mod readout;
 mod support;
+mod trained;
