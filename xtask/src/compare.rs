@@ -13,6 +13,9 @@ const SCRIPTS: &str = "crates/bench-suite/compare";
 pub struct Compare {
     #[command(flatten)]
     suite: Suite,
+    /// With --atoms, also a folder of photographs in train/CLASS and test/CLASS
+    #[arg(long, value_name = "DIR", value_parser = user_path, requires = "atoms")]
+    cifar: Option<PathBuf>,
     /// Run the tasks whose names hold this text
     #[arg(long, value_name = "TEXT")]
     only: Option<String>,
@@ -33,13 +36,31 @@ struct Suite {
     /// The default models against boosted trees, a forest and an SVM, on well-known tables
     #[arg(long)]
     tables: bool,
+    /// The lasso, masks, online learning, denoising and inpainting
+    #[arg(long)]
+    restoration: bool,
+    /// The anomaly detector against four others
+    #[arg(long)]
+    anomalies: bool,
+    /// Trained atoms against an SVM, and the default model on images
+    #[arg(long)]
+    atoms: bool,
+    /// The default regressor on a million points of a surface
+    #[arg(long)]
+    surface: bool,
 }
 
 impl Suite {
     /// The script's name, and the data sets that it needs.
     fn chosen(&self) -> (&'static str, &'static [&'static str]) {
-        let suites: [(bool, _, &[_]); _] =
-            [(self.sweep, "sweep", &[]), (self.tables, "tables", &["tables"])];
+        let suites: [(bool, _, &[_]); _] = [
+            (self.sweep, "sweep", &[]),
+            (self.tables, "tables", &["tables"]),
+            (self.restoration, "restoration", &["images"]),
+            (self.anomalies, "anomalies", &["anomaly"]),
+            (self.atoms, "atoms", &["usps", "tables", "fashion-mnist"]),
+            (self.surface, "surface", &[]),
+        ];
         suites.into_iter().find(|it| it.0).map_or(("headline", &["usps"]), |it| (it.1, it.2))
     }
 }
@@ -60,7 +81,7 @@ impl Compare {
         let mut script = environment.python();
         script.args([&format!("{SCRIPTS}/compare.py"), suite]);
         script.arg("--command").arg(environment.release_binary("kdict"));
-        for (name, folder) in folders {
+        for (name, folder) in folders.into_iter().chain(self.cifar.map(|folder| ("cifar", folder))) {
             script.args([OsString::from("--data"), name.into(), folder.into()]);
         }
         if let Some(text) = self.only {

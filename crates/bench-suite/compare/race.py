@@ -126,6 +126,27 @@ class Runner:
         self.process.join()
 
 
+def once(job: Callable[[], Any]) -> tuple[Any, float]:
+    """A long job's result, from a process of its own, and the MiB that it added to that process."""
+
+    def serve_once(pipe: Connection) -> None:
+        before = peak_mebibytes()
+        pipe.send((job(), peak_mebibytes() - before))
+
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(target=serve_once, args=(theirs,))
+    process.start()
+    theirs.close()
+    outcome: tuple[Any, float] = ours.recv()
+    process.join()
+    return outcome
+
+
+def timed(job: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return job(*arguments), time.perf_counter() - start
+
+
 def run(race: Race) -> Result:
     """The best time of each side. The peer races at the fastest of its settings."""
     tried = {name: Runner(side) for name, side in race.settings.items()}

@@ -4,7 +4,6 @@ Needs scikit-learn and the kernel_dict package. Each command prints a Markdown t
 """
 
 import argparse
-import gzip
 import json
 import time
 from collections.abc import Callable, Iterator
@@ -176,24 +175,6 @@ def awkward(_: argparse.Namespace) -> None:
         row(name, f"{own:.1f}", rival_name, f"{other:.1f}")
 
 
-def fashion(options: argparse.Namespace) -> None:
-    """SVC with C = 10 on all of Fashion-MNIST's pixels. It takes minutes, on one core."""
-
-    def read(name: str, offset: int) -> NDArray[np.uint8]:
-        content = gzip.decompress((options.folder / f"{name}-ubyte.gz").read_bytes())
-        return np.frombuffer(content, np.uint8, offset=offset)
-
-    def part(name: str) -> Data:
-        images = read(f"{name}-images-idx3", 16).reshape(-1, 784) / 255
-        return images, read(f"{name}-labels-idx1", 8).astype(np.int64)
-
-    train, test = part("train"), part("t10k")
-    start = time.perf_counter()
-    fit, score = timed(SVC(C=10, cache_size=2000), train, test)
-    header("Method", "Accuracy", "Fit", "Predict")
-    row("SVC, C = 10", f"{score:.2f}", f"{fit:.1f} s", f"{time.perf_counter() - start - fit:.1f} s")
-
-
 def main() -> None:
     """Run the comparison that the command line names."""
     parser = argparse.ArgumentParser(description=__doc__)
@@ -209,7 +190,6 @@ def main() -> None:
     paired.add_argument("--cache", type=Path, help="a JSON file that keeps the SVC's scores")
     command(speed)
     command(awkward)
-    command(fashion).add_argument("folder", type=Path, help="holds the four gzipped IDX files")
     options = parser.parse_args()
     options.run(options)
 

@@ -17,14 +17,13 @@ pub fn doubts(data: &Dataset) -> impl Iterator<Item = String> {
 pub fn fewer_atoms<T: Precision>(pipeline: &Pipeline<T>, asked: Option<usize>) -> Option<String> {
     const WHY: &str = "there are too few different samples for more";
     let (model, asked) = (pipeline.model(), asked?);
-    let Some(classes) = model.scorer().and_then(|scorer| scorer.class_atoms()) else {
+    let Some(classes) = model.class_atoms().filter(|_| model.kind().is_classifier()) else {
         let (learned, asked) =
             (model.outputs(), asked.saturating_mul(pipeline.classes().len().max(1)));
         return (learned < asked).then(|| format!("learned {learned} of the {asked} atoms; {WHY}"));
     };
-    let short = classes.iter().zip(pipeline.classes()).filter(|(atoms, _)| atoms.len() < asked);
-    let each: Vec<_> =
-        short.map(|(atoms, name)| format!("{} for \"{name}\"", atoms.len())).collect();
+    let short = classes.iter().zip(pipeline.classes()).filter(|&(&atoms, _)| atoms < asked);
+    let each: Vec<_> = short.map(|(atoms, name)| format!("{atoms} for \"{name}\"")).collect();
     (!each.is_empty())
         .then(|| format!("learned fewer than {asked} atoms: {}; {WHY}", some_of(&each)))
 }

@@ -6,6 +6,8 @@ mod evaluation;
 mod flags;
 mod model;
 mod output;
+mod patches;
+mod plots;
 mod reading;
 mod samples;
 mod summary;
@@ -15,7 +17,7 @@ use std::io;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use commands::{atoms, cv, eval, fit, info, learn, pca, predict, transform};
+use commands::{atoms, cv, detect, eval, fit, info, learn, pca, predict, restore, transform};
 
 /// Kernel dictionaries and kernel PCA on your own data.
 #[derive(Parser)]
@@ -32,6 +34,8 @@ Examples:
   kdict eval model.kdict test.csv         its accuracy on labelled samples
   kdict predict model.kdict new.csv       its labels for new samples
   kdict pca data.csv --plot scores.svg    kernel PCA, as a table and a picture
+  kdict detect data.csv                   its unusual rows
+  kdict denoise noisy.png -o clean.png    a picture without its noise
   kdict info data.csv                     how a file is read, column by column
 
 Data is a CSV, TSV or whitespace table, a workbook, ARFF, LIBSVM, .npy, .npz, MAT or IDX, or a
@@ -47,12 +51,18 @@ enum Command {
     Eval(eval::Eval),
     /// Cross-validate a model, with its settings chosen anew in each fold
     Cv(cv::Cv),
-    /// Learn a dictionary without labels, by K-SVD
+    /// Learn a dictionary without labels, by K-SVD or online
     Learn(learn::Learn),
     /// Find kernel principal components, at one resolution or several
     Pca(pca::Pca),
     /// Write samples' sparse codes or component scores
     Transform(transform::Transform),
+    /// Flag unusual rows, and name the columns to blame
+    Detect(detect::Detect),
+    /// Remove the noise from a picture
+    Denoise(restore::Denoise),
+    /// Fill in a picture's missing pixels
+    Inpaint(restore::Inpaint),
     /// Draw a model's atoms, or write them as numbers
     Atoms(atoms::Atoms),
     /// Describe a model, or how a data file is read
@@ -68,6 +78,9 @@ fn main() -> ExitCode {
         Command::Learn(command) => command.run(),
         Command::Pca(command) => command.run(),
         Command::Transform(command) => command.run(),
+        Command::Detect(command) => command.run(),
+        Command::Denoise(command) => command.run(),
+        Command::Inpaint(command) => command.run(),
         Command::Atoms(command) => command.run(),
         Command::Info(command) => command.run(),
     };

@@ -5,9 +5,8 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use kdict_io::{Dataset, Layout};
 use kdict_pipeline::{AnyPipeline, FileError, Kind, Pipeline, Precision};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::flags::FittingFlags;
 use crate::reading::Reading;
 
 /// Evaluates `$body` with `$model` bound to the pipeline in the file at `$path`.
@@ -33,11 +32,11 @@ pub fn load(path: &Path) -> Result<AnyPipeline> {
     })
 }
 
-/// Records how the training `file` was read, and writes the model.
+/// Records how the training `file` was read and some `flags`, and writes the model.
 pub fn save<T: Precision>(
     model: &mut Pipeline<T>,
     file: &Dataset,
-    fitting: &FittingFlags,
+    flags: Value,
     path: Option<&Path>,
 ) -> Result<()> {
     let (metadata, layout) = (&mut model.metadata, &file.layout);
@@ -47,11 +46,13 @@ pub fn save<T: Precision>(
     metadata.extra.extend([
         ("layout".into(), json!(layout)),
         ("read".into(), json!(Reading::of(file))),
-        ("command".into(), json!({"seed": fitting.seed, "route": fitting.route()})),
+        ("command".into(), flags),
     ]);
-    path.map_or(Ok(()), |path| {
-        model.save(path).with_context(|| format!("{}: cannot write", path.display()))
-    })
+    path.map_or(Ok(()), |path| write(model, path))
+}
+
+pub fn write<T: Precision>(model: &Pipeline<T>, path: &Path) -> Result<()> {
+    model.save(path).with_context(|| format!("{}: cannot write", path.display()))
 }
 
 /// How to read files for `model`, which may have been fitted in Python or Rust.
@@ -76,7 +77,17 @@ pub fn predicts(kind: Kind) -> bool {
     kind.is_classifier() || kind == Kind::Regressor
 }
 
+pub fn refuse_detector<T: Precision>(model: &Pipeline<T>, path: &Path) -> Result<()> {
+    let path = path.display();
+    ensure!(
+        model.kind() != Kind::Detector,
+        "{path}: this is an anomaly detector; use `kdict detect DATA --model {path}`"
+    );
+    Ok(())
+}
+
 pub fn require_predictor<T: Precision>(model: &Pipeline<T>, path: &Path) -> Result<()> {
+    refuse_detector(model, path)?;
     ensure!(
         predicts(model.kind()),
         "{}: this is a {}, which predicts nothing; use `kdict transform`, or `kdict fit` for a classifier or regressor",

@@ -37,7 +37,7 @@ impl<T: Number> Samples<T> {
         Ok(Self::new(file, &input))
     }
 
-    fn new(mut file: Dataset, source: &Input) -> Self {
+    pub fn new(mut file: Dataset, source: &Input) -> Self {
         let mut samples = std::mem::take(&mut file.samples);
         let values = match (&mut samples as &mut dyn Any).downcast_mut::<DMatrix<T>>() {
             Some(same) => std::mem::take(same),

@@ -11,7 +11,7 @@ fn benches() {
     let mut random = stream(0, 0);
     for (name, side, channels) in [("grey", 28, 1), ("colour", 32, 3)] {
         let images = DMatrix::from_fn(side * side * channels, 1000, |_, _| random.random::<f32>());
-        let learner = PatchLearner::new(ImageShape::new(side, side), channels);
+        let learner = PatchLearner::new(ImageShape { height: side, width: side, channels });
         let features = learner.fit(&images).expect("the images are not plain");
         let mut group = criterion.benchmark_group(name);
         group.bench_function("fit", |timer| timer.iter(|| learner.fit(&images)));

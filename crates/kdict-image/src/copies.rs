@@ -5,18 +5,17 @@ use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, check};
 
 use crate::{ImageShape, PixelOrder};
 
-/// `images`, a column each, with left and right swapped. `shape` is theirs as they are seen, their
-/// pixels are stored in this `order`, and each pixel's `channels` lie side by side.
+/// `images`, a column each, with left and right swapped. `shape` is theirs as they are seen, and
+/// their pixels are stored in this `order`.
 ///
 /// # Errors
 /// If the images are empty, not finite or of another size.
 pub fn mirrored<T: Real>(
     images: &impl Columns<T>,
     shape: ImageShape,
-    channels: usize,
     order: PixelOrder,
 ) -> Result<DMatrix<T>> {
-    moved(images, shape, channels, order, &|row, column| (row, shape.width - 1 - column))
+    moved(images, shape, order, &|row, column| (row, shape.width - 1 - column))
 }
 
 /// `images`, laid out as for [`mirrored`], moved so many pixels `down` and to the `right`. The gap
@@ -27,32 +26,29 @@ pub fn mirrored<T: Real>(
 pub fn shifted<T: Real>(
     images: &impl Columns<T>,
     shape: ImageShape,
-    channels: usize,
     order: PixelOrder,
     (down, right): (isize, isize),
 ) -> Result<DMatrix<T>> {
     let back = |place: usize, by: isize, side: usize| place.saturating_sub_signed(by).min(side - 1);
     let source = |row, column| (back(row, down, shape.height), back(column, right, shape.width));
-    moved(images, shape, channels, order, &source)
+    moved(images, shape, order, &source)
 }
 
 /// `images` with each pixel taken from the row and the column that `source` gives for it.
 fn moved<T: Real>(
     images: &impl Columns<T>,
     shape: ImageShape,
-    channels: usize,
     order: PixelOrder,
     source: &dyn Fn(usize, usize) -> (usize, usize),
 ) -> Result<DMatrix<T>> {
-    check::samples(shape.pixels().saturating_mul(channels), images)?;
+    check::samples(shape.values(), images)?;
     let (size, count) = images.whole().shape();
-    let grey = ImageShape::new(shape.height, shape.width);
-    let start = |(row, column)| grey.index(order, row, column) * channels;
+    let start = |(row, column)| shape.index(order, row, column);
     let mut sources = vec![0; size];
     for row in 0..shape.height {
         for column in 0..shape.width {
             let (to, from) = (start((row, column)), start(source(row, column)));
-            (0..channels).for_each(|channel| sources[to + channel] = from + channel);
+            (0..shape.channels).for_each(|channel| sources[to + channel] = from + channel);
         }
     }
     let mut out = zeros(size, count);

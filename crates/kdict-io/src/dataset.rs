@@ -6,6 +6,7 @@ use crate::labels::Labels;
 use crate::layout::Layout;
 use crate::report::{Column, Report, Usage};
 use crate::sides::KeptColumn;
+use kdict_data::{ImageShape, Schema};
 use nalgebra::DMatrix;
 use rayon::prelude::*;
 
@@ -37,6 +38,26 @@ pub struct Dataset {
 }
 
 impl Dataset {
+    /// Images of this `shape` that came from no file, a column each and without labels.
+    pub fn of_images(samples: DMatrix<f64>, shape: ImageShape) -> Self {
+        let schema = Schema::numbers(samples.nrows());
+        let (mut report, mut places) = (Report::default(), Places::default());
+        report.samples = samples.ncols();
+        places.push(1..samples.ncols() + 1);
+        Self {
+            layout: Layout { image: Some(shape), schema, ..Layout::plain(samples.nrows()) },
+            report,
+            places: (false, places),
+            samples,
+            labels: None,
+            targets: None,
+            weights: None,
+            groups: None,
+            kept: Vec::new(),
+            files: None,
+        }
+    }
+
     /// Where a cell of the samples is in the file, such as `line 7, column 2 ("age")`.
     pub fn locate(&self, sample: usize, feature: usize) -> String {
         let (has_lines, places) = &self.places;

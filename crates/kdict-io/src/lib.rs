@@ -39,6 +39,7 @@ pub use options::{LabelUse, ReadOptions};
 pub use reader::{Reader, read};
 pub use report::{Column, Passed, PassedLines, Report, Usage};
 pub use sides::KeptColumn;
+pub use write::contours::{Strip, Window};
 pub use write::csv::CsvWriter;
 pub use write::file::{ensure_distinct, write_atomic};
 pub use write::grid::image_grid_png;

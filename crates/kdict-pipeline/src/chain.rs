@@ -1,9 +1,12 @@
 //! What happens to samples on their way to a model, and back.
 
-use kdict_image::ImageFeatures;
+use std::sync::Arc;
+
+use kdict_image::{ImageFeatures, PatchFeatures};
 use kernel_core::preprocess::{Preprocessor, Step};
 use kernel_core::{Columns, DMatrix, Error, Real, Result, View, batches, check};
 
+use crate::Features;
 use crate::encode::{Encoder, check_cells};
 use crate::lookup::Lookup;
 
@@ -18,6 +21,8 @@ pub enum Stage<T: Real> {
     Encode(Encoder),
     /// Turns images into oriented features.
     Oriented(ImageFeatures),
+    /// Turns images into features from learned patches.
+    Patches(Arc<PatchFeatures>),
     /// Scales or projects.
     Steps(Preprocessor<T>),
 }
@@ -65,6 +70,7 @@ impl<T: Real> Chain<T> {
             Stage::Fill(values) => (values.len(), values.len()),
             Stage::Encode(encoder) => (encoder.inputs(), encoder.outputs()),
             Stage::Oriented(features) => (features.inputs(), features.outputs()),
+            Stage::Patches(features) => (features.inputs(), features.outputs()),
             Stage::Steps(steps) => (steps.features(), steps.outputs()),
         };
         check::size("features per sample", inputs, self.outputs)?;
@@ -108,6 +114,15 @@ impl<T: Real> Chain<T> {
         })
     }
 
+    /// What it makes of an image, unless it leaves the pixels.
+    pub fn features(&self) -> Option<Features> {
+        self.stages.iter().find_map(|stage| match stage {
+            Stage::Oriented(_) => Some(Features::Oriented),
+            Stage::Patches(_) => Some(Features::Learned),
+            _ => None,
+        })
+    }
+
     /// The samples as the model sees them.
     ///
     /// # Errors
@@ -140,6 +155,7 @@ impl<T: Real> Chain<T> {
                 }
                 Stage::Encode(encoder) => encoder.transform(samples)?,
                 Stage::Oriented(features) => features.transform(&samples)?,
+                Stage::Patches(features) => features.transform(&samples)?,
                 Stage::Steps(steps) => steps.transform(&samples)?,
             }))
         })
@@ -189,7 +205,9 @@ impl<T: Real> Chain<T> {
     pub(crate) fn invert(&self, points: DMatrix<T>, directions: bool) -> Result<DMatrix<T>> {
         self.stages.iter().rev().try_fold(points, |points, stage| match stage {
             Stage::Lookup(_) => Err(Error::unsupported("a precomputed kernel", "way back")),
-            Stage::Oriented(_) => Err(Error::unsupported("a model on image features", "way back")),
+            Stage::Oriented(_) | Stage::Patches(_) => {
+                Err(Error::unsupported("a model on image features", "way back"))
+            }
             Stage::Fill(_) => Ok(points),
             Stage::Encode(encoder) => Ok(encoder.invert(points)),
             Stage::Steps(steps) => steps.invert(points, directions),

@@ -4,8 +4,8 @@ use std::fmt;
 
 use kernel_core::kernel::{Form, Prepared};
 use kernel_core::{
-    ChiSquared, Gaussian, Intersection, Kernel, Laplacian, Linear, Matern, Morlet, Polynomial,
-    Precomputed, Real, Result, View, WaveletKernel,
+    ChiSquared, Gaussian, Grid, Intersection, Kernel, Laplacian, LevelSum, Linear, Matern, Morlet,
+    Polynomial, Precomputed, Real, Result, View, WaveletKernel,
 };
 use serde::{Deserialize, Serialize};
 
@@ -70,6 +70,7 @@ any_kernel! {
     ChiSquared(ChiSquared) "chi-squared",
     Intersection(Intersection) "intersection",
     Wavelet(WaveletKernel) "wavelet",
+    Levels(LevelSum) "levels",
     Morlet(Morlet) "morlet",
     Precomputed(Precomputed) "precomputed",
 }
@@ -129,10 +130,12 @@ impl fmt::Display for AnyKernel {
             Self::Polynomial(Polynomial { degree, gamma, offset }) => {
                 write!(f, ", degree {degree}, gamma {}, offset {offset}", rounded(*gamma))
             }
-            Self::Wavelet(WaveletKernel { wavelet, level, band, normalised, .. }) => {
+            Self::Wavelet(WaveletKernel { wavelet, level, band, normalised, grid }) => {
                 write!(f, " {wavelet}, {band} band{}", if *normalised { "" } else { ", raw" })?;
+                f.write_str(if *grid == Grid::Averaged { ", averaged grid" } else { "" })?;
                 level.map_or(Ok(()), |level| write!(f, ", level {level}"))
             }
+            Self::Levels(sum) => write!(f, " of {}, {} in all", sum.wavelet, sum.weights.len()),
             _ => self.width().map_or(Ok(()), |width| {
                 write!(f, ", width {} (gamma {})", rounded(width), rounded(width.recip()))
             }),

@@ -48,7 +48,7 @@ pub use pipeline::{
     AnyPipeline, Atoms, Kind, Metadata, Method, Model, Pipeline, Precision, Settings,
 };
 pub use predictor::{Expert, Member, Predictor};
-pub use spec::{Idle, KernelName, KernelSpec, Spec};
+pub use spec::{CodingSpec, Idle, KernelName, KernelSpec, Spec, Start};
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

@@ -2,9 +2,10 @@
 
 use kdict_pipeline::{KernelName, Kind};
 use kernel_core::{DMatrix, Kernel, Normalised, Result, View, check, cross_gram, gram};
+use numpy::PyReadonlyArray2;
 use pyo3::prelude::*;
 use serde::Deserialize;
-use sparse_pursuit::{Pursuit, Selection};
+use sparse_pursuit::{Coder, Lasso, Pursuit, Selection};
 
 use crate::arrays::{Float, Object, Output, Rows, SparseRows, is_single};
 use crate::error::parse;
@@ -12,17 +13,21 @@ use crate::memory::check_result;
 use crate::params::spec;
 use crate::threads::run;
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct PursuitParams {
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct CodingParams {
     n_nonzero_coefs: Option<usize>,
     tol: Option<f64>,
     selection: Selection,
-    /// The sizes of the groups under SOMP, and `None` under OMP.
+    /// The sizes of the groups under SOMP.
     groups: Option<Vec<usize>>,
+    /// It selects the lasso, for which `tol` is the duality gap.
+    alpha: Option<f64>,
+    l2: f64,
+    positive: bool,
 }
 
-impl PursuitParams {
+impl CodingParams {
     /// As in scikit-learn, `tol` bounds the squared residual and overrides the count.
     fn pursuit(&self, atoms: usize) -> Result<Pursuit> {
         let pursuit = match self.tol {
@@ -31,38 +36,63 @@ impl PursuitParams {
         };
         Ok(pursuit.selection(self.selection))
     }
+
+    fn coder(&self, atoms: usize) -> Result<Coder> {
+        Ok(match (self.alpha, self.positive) {
+            (Some(alpha), non_negative) => {
+                Lasso { alpha, ridge: self.l2, non_negative, gap: self.tol }.into()
+            }
+            (None, true) => Coder::NonNegativeOmp(self.pursuit(atoms)?),
+            (None, false) => Coder::Omp(self.pursuit(atoms)?),
+        })
+    }
 }
 
-/// The sparse codes of `signals`, by OMP or SOMP.
+/// The sparse codes of `signals` on their `known` values, by OMP, SOMP or the lasso.
 #[pyfunction]
 pub fn pursue<'py>(
     signals: &Object<'py>,
     atoms: &Object<'py>,
+    known: Option<PyReadonlyArray2<'py, bool>>,
     params: &str,
     threads: usize,
 ) -> PyResult<Object<'py>> {
     let pursue = if is_single(signals) { pursue_in::<f32> } else { pursue_in::<f64> };
-    pursue(signals, atoms, &parse(params)?, threads)
+    pursue(
+        signals,
+        atoms,
+        known.as_ref().map(|it| it.as_slice()).transpose()?,
+        &parse(params)?,
+        threads,
+    )
 }
 
 fn pursue_in<'py, T: Float>(
     signals: &Object<'py>,
     atoms: &Object<'py>,
-    params: &PursuitParams,
+    known: Option<&[bool]>,
+    params: &CodingParams,
     threads: usize,
 ) -> PyResult<Object<'py>> {
     let (py, signals, atoms) = (signals.py(), Rows::<T>::borrow(signals)?, Rows::borrow(atoms)?);
     let (signals, atoms) = (signals.view()?, atoms.view()?);
     let codes = run(py, threads, || {
-        let pursuit = params.pursuit(atoms.ncols())?;
         Ok(match &params.groups {
-            None => SparseRows::of_codes(&pursuit.omp(&atoms, &signals)?),
-            Some(sizes) => {
-                SparseRows::of_joint_codes(&pursuit.somp_groups(&atoms, &signals, sizes)?)
-            }
+            None => SparseRows::of_codes(
+                &params.coder(atoms.ncols())?.encode_masked(&atoms, &signals, known)?,
+            ),
+            Some(sizes) => SparseRows::of_joint_codes(
+                &params.pursuit(atoms.ncols())?.somp_groups(&atoms, &signals, sizes)?,
+            ),
         })
     });
     codes?.hand_over(py)
+}
+
+/// Cosine atoms for signals of this shape.
+#[pyfunction]
+pub fn dct(py: Python, shape: Vec<usize>, count: usize) -> PyResult<Object> {
+    run(py, 1, || kdict::overcomplete_dct(&shape, count))?.hand_over(py)
 }
 
 /// The kernel's value for each row of `x` with each row of `y`, or of `x` itself.

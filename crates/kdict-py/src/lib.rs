@@ -10,15 +10,18 @@ mod functions;
 mod memory;
 mod model;
 mod params;
+mod restore;
 mod table;
 mod threads;
 
 #[pyo3::pymodule(name = "_native")]
 mod native {
     #[pymodule_export]
-    use crate::functions::{kernel_matrix, pursue};
+    use crate::functions::{dct, kernel_matrix, pursue};
     #[pymodule_export]
     use crate::model::{Native, fit};
+    #[pymodule_export]
+    use crate::restore::{denoise, inpaint};
     #[pymodule_export]
     use crate::table::judge;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use kdict_pipeline::{AnyPipeline, Data, Kind, Metadata, Pipeline, Targets};
-use kernel_core::{Result, View};
+use kernel_core::{Columns, Result, View};
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
 use serde::Deserialize;
@@ -33,6 +33,28 @@ type Fitted<'py> = (Native, Option<Object<'py>>);
 /// Each sample's target, if it has one, and its weight. A label is an index into the class names.
 type Teaching<'py> = (Option<PyReadonlyArray1<'py, f64>>, Option<PyReadonlyArray1<'py, f64>>);
 
+/// [`Teaching`] as the crates take it.
+struct Taught<'a> {
+    labels: Option<Vec<usize>>,
+    values: Option<&'a [f64]>,
+    weights: Option<&'a [f64]>,
+}
+
+impl<'a> Taught<'a> {
+    fn new((targets, weights): &'a Teaching, kind: Kind) -> PyResult<Self> {
+        let values = targets.as_ref().map(|it| it.as_slice()).transpose()?;
+        let labels = values.filter(|_| kind.is_classifier());
+        let labels = labels.map(|labels| labels.iter().map(|&label| label as usize).collect());
+        Ok(Self { labels, values, weights: weights.as_ref().map(|it| it.as_slice()).transpose()? })
+    }
+
+    fn data<T: Float>(&'a self, samples: View<'a, T>) -> Data<'a, T> {
+        let targets =
+            self.labels.as_deref().map(Targets::Classes).or(self.values.map(Targets::Values));
+        Data { samples, targets: targets.unwrap_or(Targets::None), weights: self.weights }
+    }
+}
+
 /// Fits a model.
 #[pyfunction]
 pub fn fit<'py>(
@@ -48,7 +70,7 @@ pub fn fit<'py>(
 
 fn fit_in<'py, T: Float>(
     samples: &Object<'py>,
-    (targets, weights): Teaching<'py>,
+    teaching: Teaching<'py>,
     params: &str,
     request: Request,
     threads: usize,
@@ -57,15 +79,8 @@ fn fit_in<'py, T: Float>(
     let samples = samples.view()?;
     let mut spec = spec(parse(params)?, request.kind, samples.nrows())?;
     spec.schema = request.schema.map(table::schema).transpose()?;
-    let values = targets.as_ref().map(|it| it.as_slice()).transpose()?;
-    let labels: Vec<usize> =
-        values.iter().flat_map(|it| it.iter()).map(|&it| it as usize).collect();
-    let targets = match values {
-        Some(_) if request.kind.is_classifier() => Targets::Classes(&labels),
-        _ => values.map_or(Targets::None, Targets::Values),
-    };
-    let data =
-        Data { samples, targets, weights: weights.as_ref().map(|it| it.as_slice()).transpose()? };
+    let taught = Taught::new(&teaching, request.kind)?;
+    let data = taught.data(samples);
     let (mut pipeline, scores) = run_interruptibly(py, threads, |observer| {
         let settings = spec.resolve(request.kind, samples.nrows())?;
         Ok(match request.kind {
@@ -147,6 +162,33 @@ impl Native {
         with_pipeline!(self, |it| call(rows, threads, |x| it.intervals(&x, coverage)))
     }
 
+    /// The model after it has also learned from `rows`.
+    fn partial_fit(&self, rows: &Object, threads: usize) -> PyResult<Self> {
+        with_pipeline!(self, |it| {
+            let borrowed = Rows::borrow(rows)?;
+            let samples = borrowed.view()?;
+            changed(rows.py(), it, threads, |it| it.partial_fit(&samples).map(drop))
+        })
+    }
+
+    fn sums<'py>(
+        &self,
+        rows: &Object<'py>,
+        teaching: Teaching<'py>,
+        threads: usize,
+    ) -> PyResult<Object<'py>> {
+        with_pipeline!(self, |it| {
+            let taught = Taught::new(&teaching, it.kind())?;
+            call(rows, threads, |x| it.sums(taught.data(x.whole())))
+        })
+    }
+
+    /// The model that is fitted to the total of some `sums` over `count` samples.
+    fn refit(&self, sums: PyReadonlyArray1<f64>, count: usize, threads: usize) -> PyResult<Self> {
+        let (py, sums) = (sums.py(), sums.as_slice()?);
+        with_pipeline!(self, |it| changed(py, it, threads, |it| it.refit(sums, count)))
+    }
+
     fn read_texts(&self, column: usize, texts: Vec<String>) -> PyResult<Vec<f64>> {
         table::read(with_pipeline!(self, |it| it.schema()), column, texts)
     }
@@ -154,6 +196,18 @@ impl Native {
     fn atoms<'py>(&self, py: Python<'py>, threads: usize) -> PyResult<Object<'py>> {
         with_pipeline!(self, |it| run(py, threads, || it.atoms(usize::MAX))?.points.hand_over(py))
     }
+}
+
+/// A copy of `pipeline` after some `work`.
+fn changed<T: Float>(
+    py: Python,
+    pipeline: &Pipeline<T>,
+    threads: usize,
+    work: impl FnOnce(&mut Pipeline<T>) -> Result<()> + Send,
+) -> PyResult<Native> {
+    let mut copy = pipeline.clone();
+    run(py, threads, || work(&mut copy))?;
+    Ok(Native(T::erase(copy)))
 }
 
 fn apply<'py, T: Float>(
@@ -174,6 +228,8 @@ fn apply<'py, T: Float>(
         "encode" => call(rows, threads, |x| Ok(SparseRows::of_codes(&pipeline.encode(&x)?))),
         "inverse_transform" => call(rows, threads, |x| pipeline.inverse_transform(&x)),
         "reconstruction_errors" => call(rows, threads, |x| pipeline.reconstruction_errors(&x)),
+        "anomaly_scores" => call(rows, threads, |x| pipeline.anomaly_scores(&x)),
+        "blame" => call(rows, threads, |x| pipeline.blame(&x)),
         _ => Err(pyo3::exceptions::PyAttributeError::new_err(method.to_owned())),
     }
 }

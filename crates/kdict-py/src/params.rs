@@ -1,7 +1,7 @@
 //! The estimators' parameters under the names of a [`Spec`], and a fitted kernel under theirs.
 
-use kdict_pipeline::{AnyKernel, Kind, Spec};
-use kernel_core::{Error, Landmarks, Route, check};
+use kdict_pipeline::{AnyKernel, ImageShape, Kind, Spec, Start};
+use kernel_core::{DMatrix, Error, Landmarks, Route, check};
 use pyo3::prelude::*;
 use serde_json::{Map, Value, json};
 
@@ -17,14 +17,24 @@ const NAMES: &[(&str, &str)] = &[
     ("wavelet", "kernel.wavelet"),
     ("band", "kernel.band"),
     ("normalised", "kernel.normalised"),
+    ("grid", "kernel.grid"),
     ("width", "kernel.width"),
+    ("alpha", "coding.alpha"),
+    ("l2", "coding.l2"),
+    ("positive_code", "coding.positive_codes"),
+    ("positive_dict", "coding.positive_atoms"),
+    ("online", "coding.online"),
+    ("batch_size", "coding.batch_size"),
+    ("n_batches", "coding.batches"),
+    ("transform", "coding.transform"),
+    ("false_alarm_rate", "false_alarms"),
     ("n_components", "atoms"),
     ("n_nonzero_coefs", "sparsity"),
     ("max_iter", "iterations"),
     ("preprocessing", "preprocess"),
     ("random_state", "seed"),
 ];
-const KERNEL_PARAMS: [&str; 5] = ["wavelet", "level", "band", "normalised", "width"];
+const KERNEL_PARAMS: [&str; 6] = ["wavelet", "level", "band", "normalised", "grid", "width"];
 
 /// The spec that `params` give for this `kind` of model on samples of `features` values.
 pub fn spec(mut params: Map<String, Value>, kind: Kind, features: usize) -> PyResult<Spec> {
@@ -55,7 +65,12 @@ pub fn spec(mut params: Map<String, Value>, kind: Kind, features: usize) -> PyRe
     };
     let memory: Option<f64> = take(&mut params, "max_memory")?;
     memory.iter().try_for_each(|&bytes| check::positive("max_memory", bytes)).map_err(refusal)?;
-    let image = take::<(usize, usize)>(&mut params, "image_shape")?;
+    let image = take(&mut params, "image_shape")?.map(image_shape).transpose()?;
+    let image = image.map(|shape| shape.holding(features).unwrap_or(shape));
+    let start = take(&mut params, "dict_init")?.map(starting_atoms).transpose()?;
+    // As in scikit-learn, it bounds the squared residual and overrides the count.
+    let tol: Option<f64> = take(&mut params, "tol")?;
+    tol.iter().try_for_each(|&tol| check::non_negative("tol", tol)).map_err(refusal)?;
     let level = take::<i32>(&mut params, "level")?.map(|level| vec![level]);
     let levels = take(&mut params, "levels")?.or(level).map(consecutive).transpose()?;
 
@@ -69,7 +84,8 @@ pub fn spec(mut params: Map<String, Value>, kind: Kind, features: usize) -> PyRe
         bad_parameter(NAMES.iter().find(|it| it.1 == path).map_or(&*path, |it| it.0), error.inner())
     })?;
     spec.kernel.levels = levels;
-    let image = image.map(|(height, width)| kdict_pipeline::ImageShape::new(height, width));
+    (spec.coding.start, spec.coding.tolerance) = (start, tol.map(f64::sqrt));
+    spec.sparsity = spec.sparsity.filter(|_| tol.is_none());
     Ok(Spec { route, image, memory: memory.map(|bytes| bytes as u64), ..spec })
 }
 
@@ -106,6 +122,25 @@ fn take<T: serde::de::DeserializeOwned>(
         .map_err(|error| bad_parameter(name, error))
 }
 
+fn starting_atoms(rows: Vec<Vec<f64>>) -> PyResult<Start> {
+    let features = rows.first().map_or(0, Vec::len);
+    if rows.iter().any(|row| row.len() != features) {
+        return Err(bad_parameter("dict_init", "its rows differ in length"));
+    }
+    Ok(Start::Atoms(DMatrix::from_vec(features, rows.len(), rows.concat())))
+}
+
+fn image_shape(sides: Vec<usize>) -> PyResult<ImageShape> {
+    match sides[..] {
+        [height, width] => Ok(ImageShape::new(height, width)),
+        [height, width, channels] => Ok(ImageShape { height, width, channels }),
+        _ => Err(bad_parameter(
+            "image_shape",
+            "expected (height, width) or (height, width, channels)",
+        )),
+    }
+}
+
 fn consecutive(mut levels: Vec<i32>) -> PyResult<std::ops::RangeInclusive<i32>> {
     levels.sort_unstable();
     match (levels.first(), levels.last()) {
@@ -129,6 +164,9 @@ pub fn params_of(kernel: &AnyKernel) -> Value {
             json!({"kernel": "poly", "gamma": it.gamma, "degree": it.degree, "coef0": it.offset})
         }
         AnyKernel::Wavelet(it) => json!({"kernel": "wavelet", "kernel_params": it}),
+        AnyKernel::Levels(it) => {
+            json!({"kernel": "wavelet", "kernel_params": {"wavelet": it.wavelet}})
+        }
         AnyKernel::Morlet(it) => json!({"kernel": "morlet", "kernel_params": it}),
         other => json!({"kernel": other.name()}),
     }

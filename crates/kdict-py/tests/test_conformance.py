@@ -10,8 +10,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks as checks
 
 CLASSIFIERS = [kd.KernelDictionaryClassifier(), kd.NLDDClassifier(), kd.KSVDClassifier()]
-TRANSFORMERS = [kd.KSVD(), kd.KernelKSVD(), kd.KernelPCA(), kd.MultiResolutionKernelPCA()]
-OTHERS = [kd.KernelDictionaryRegressor()]
+TRANSFORMERS = [kd.KSVD(), kd.KernelKSVD(), kd.KernelPCA(), kd.MultiResolutionKernelPCA(), kd.MiniBatchDictionaryLearning(8, transform_n_nonzero_coefs=3)]
+OTHERS = [kd.KernelDictionaryRegressor(), kd.KernelAnomalyDetector()]
 VARIANTS = [
     kd.KernelDictionaryClassifier(quick=True),
     kd.NLDDClassifier(rule="ridge"),

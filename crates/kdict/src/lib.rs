@@ -56,6 +56,7 @@ pub use online::{Online, OnlineLearner, OnlineState};
 pub use readout::ReadOut;
 pub use rule::Rule;
 pub use sparse_pursuit::{self, Code, Coder, Lasso, Pursuit, Selection};
+pub use training::default_sparsity;
 
 #[cfg(doctest)]
 #[doc = include_str!("../README.md")]

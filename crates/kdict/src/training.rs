@@ -61,11 +61,8 @@ impl Training {
         }
     }
 
-    /// The sparsity that was set, or else a tenth of `atoms`, as in the paper. That is kept to 30,
-    /// and to half of a known `dimension`, since codes that fit anything tell nothing apart.
     pub(crate) fn sparsity_for(&self, atoms: usize, dimension: Option<usize>) -> usize {
-        let most = dimension.map_or(30, |dimension| (dimension / 2).min(30));
-        self.sparsity.unwrap_or(atoms.div_ceil(10).min(most).max(1))
+        self.sparsity.unwrap_or(default_sparsity(atoms, dimension))
     }
 
     /// Up to `count` distinct signals to start a class's atoms from. Blank ones are passed over.
@@ -156,3 +153,10 @@ macro_rules! training_setters {
 }
 
 pub(crate) use training_setters;
+
+/// A tenth of the `atoms`, as in the paper. That is kept to 30, and to half of the `dimension` if
+/// one is known, since codes that fit anything tell nothing apart.
+pub fn default_sparsity(atoms: usize, dimension: Option<usize>) -> usize {
+    let most = dimension.map_or(30, |dimension| (dimension / 2).min(30));
+    atoms.div_ceil(10).min(most).max(1)
+}

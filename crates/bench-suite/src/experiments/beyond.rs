@@ -94,11 +94,13 @@ fn svm_like(models: Models) -> impl Contender {
 
 fn describe(choices: &Choices) -> String {
     let input = match (choices.cell, choices.steps.first()) {
+        _ if choices.features == Some(Features::Learned) => "learned features".into(),
         (Some(cell), _) => format!("features with cells of {cell}"),
         (None, None) => "pixels".into(),
         (None, Some(Step::UnitLength)) => "unit-length pixels".into(),
         (None, Some(_)) => "standardised pixels".into(),
     };
     let atoms = if choices.landmarks.is_some() { "landmarks" } else { "atoms" };
-    format!("{input}, {} rule, {} {atoms}", choices.rule.name(), choices.atoms)
+    let members = Vec::from_iter(choices.mix.iter().map(|it| it.name.replace("one width", "kernel ridge")));
+    format!("{input}, {}, {} {atoms}", members.join(" and "), choices.atoms)
 }

@@ -1,13 +1,13 @@
 //! The MKPCA paper's two figures: components of three clusters in the plane.
 
 use anyhow::Result;
+use kdict_io::{Strip, Window};
 use kernel_core::random::stream;
 use kernel_core::{DMatrix, Gaussian, Kernel, Wavelet};
 use mkpca::{KernelPca, KernelPcaModel, Mkpca};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 
-use crate::report::contours::{Strip, Window};
 use crate::{Context, Experiment, Figure, Group, Section};
 
 pub const MKPCA: Experiment = Experiment {
@@ -52,9 +52,9 @@ fn run(_: &Context) -> Result<Section> {
          the figures agree in kind only."
     ));
     let caption = format!("Fig. 1: kernel PCA with exp(−‖x − y‖² / {WIDTH}).");
-    section.figures([Figure::svg("mkpca-gaussian", caption, WINDOW.draw(&[plain], &points)?)]);
+    section.figures([Figure::svg("mkpca-gaussian", caption, WINDOW.draw(&[plain], &points, "")?)]);
     let caption = "Fig. 2: MKPCA with the normalised db4 kernel, from coarse to fine.";
-    section.figures([Figure::svg("mkpca", caption, WINDOW.draw(&levels, &points)?)]);
+    section.figures([Figure::svg("mkpca", caption, WINDOW.draw(&levels, &points, "")?)]);
     let header =
         ["Kernel", "Variance in the four components, %", "Of that, inside the clusters, %"];
     section.table(&header, lines);

@@ -5,6 +5,7 @@ mod atoms;
 mod beyond;
 mod clusters;
 pub mod lineup;
+mod multiscale;
 mod readings;
 mod robustness;
 mod scale;
@@ -32,6 +33,7 @@ pub const ALL: &[&Experiment] = &[
     &robustness::FIG3_DIGITS,
     &clusters::MKPCA,
     &wavelet_features::MKPCA_FEATURES,
+    &multiscale::MULTISCALE,
     &beyond::BEYOND,
     &scale::SCALE,
     &scale::GROWTH,

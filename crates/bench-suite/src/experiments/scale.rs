@@ -51,7 +51,7 @@ fn growth(_: &Context) -> Result<Section> {
     let classify = |train: &Samples| {
         let tuned = Auto { memory: BUDGET, ..Auto::default() }.fit(&train.x, &train.labels)?;
         let accuracy = test.accuracy(&tuned.predictor.predict(&test.x)?);
-        Ok(format!("{accuracy:.2}% right with {} landmarks", tuned.choices.atoms))
+        Ok(format!("{accuracy:.2}% right with {} atoms", tuned.choices.atoms))
     };
     let analyse = |train: &Samples| {
         KernelPca::new(Gaussian::default()).components(10).memory(BUDGET).fit(&train.x)?;

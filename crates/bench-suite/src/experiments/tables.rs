@@ -1,7 +1,8 @@
 //! The NLDD paper's three tables, and their like on the embedded digits.
 
 use anyhow::Result;
-use kernel_core::Kernel;
+use kernel_core::{Gaussian, Kernel};
+use serde::Deserialize;
 
 use super::lineup::{self, Setup};
 use crate::{Context, Experiment, Group, Row, Section, Source};
@@ -34,7 +35,7 @@ pub const TABLE2: Experiment = Experiment {
     optional: &[Source::Ar],
     run: |context| {
         let mut section = table(context, &lineup::YALE_B, &FACE_METHODS, &PAPER_YALE_B)?;
-        section.append(table(context, &lineup::AR, &FACE_METHODS, &PAPER_AR)?);
+        section.append(on_ar(context, "table2", &lineup::AR, &PAPER_AR)?);
         Ok(section)
     },
     ..TABLE1
@@ -45,7 +46,7 @@ pub const TABLE3: Experiment = Experiment {
     title: "Table 3: gender on AR",
     needs: &[],
     optional: &[Source::Ar],
-    run: |context| table(context, &lineup::AR_GENDER, &FACE_METHODS, &PAPER_GENDER),
+    run: |context| on_ar(context, "table3", &lineup::AR_GENDER, &PAPER_GENDER),
     ..TABLE1
 };
 
@@ -57,6 +58,37 @@ pub const DIGITS: Experiment = Experiment {
     run: |context| table(context, &lineup::DIGITS, &[&["ksvd"], &FACE_METHODS[..]].concat(), &[]),
     ..TABLE1
 };
+
+/// A row that an earlier run measured on AR.
+#[derive(Deserialize)]
+struct Recorded {
+    experiment: String,
+    method: String,
+    mean: f64,
+    settings: String,
+}
+
+/// The [`table`] on AR. Without a copy of AR, it shows the figures of an earlier run, and says so.
+fn on_ar(context: &Context, experiment: &str, setup: &Setup<Gaussian>, paper: &[f64]) -> Result<Section> {
+    let mut section = table(context, setup, &FACE_METHODS, paper)?;
+    if context.data.has(Source::Ar) {
+        return Ok(section);
+    }
+    section.blocks.truncate(1);
+    section.text(format!(
+        "Not measured in this run: {}. These figures are from `cargo xtask reproduce table2 table3 \
+         --ar FILE` in version 0.1.0, on a third party's copy with 699 test images.",
+        Source::Ar.missing()
+    ));
+    let mut recorded: Vec<Recorded> = serde_json::from_str(include_str!("ar.json"))?;
+    recorded.retain(|row| row.experiment == experiment);
+    let line = |(Recorded { method, mean, settings, .. }, paper): (_, &f64)| {
+        vec![method, format!("{paper:.2}"), format!("{mean:.2}"), settings]
+    };
+    let header = ["Method", "Paper, %", "Recorded, %", "Settings"];
+    section.table(&header, recorded.into_iter().zip(paper).map(line));
+    Ok(section)
+}
 
 /// Measures `methods`, beside the `paper`'s figures if it has any, and tests the paper's claims.
 fn table<K: Kernel<f64> + Copy>(

@@ -1,6 +1,5 @@
 //! The reports of a run: Markdown, HTML, JSON, and the generated parts of the manual.
 
-pub mod contours;
 mod html;
 pub mod plot;
 mod section;

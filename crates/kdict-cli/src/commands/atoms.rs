@@ -29,7 +29,7 @@ Examples:
   kdict atoms dictionary.kdict --image 8x8 --limit 64 -o atoms.png
   kdict atoms dictionary.kdict -o atoms.csv
 
-A classifier's picture has a row for each class. A model on oriented features shows averages of
+A classifier's picture has a row for each class. A model on image features shows averages of
 the training images that are nearest to its atoms. CSV has categories and dates as text.")]
 pub struct Atoms {
     /// A model from `kdict fit` or `kdict learn`

@@ -46,7 +46,7 @@ impl Fit {
         let mut model = settings
             .fit_data(samples.data(), samples.classes(), &run.progress("fitting"))
             .map_err(|error| samples.explain(error))?;
-        save(&mut model, &samples.file, fitting, Some(&self.output))?;
+        save(&mut model, &samples.file, fitting.record(), Some(&self.output))?;
         fewer_atoms(&model, dictionary.atoms).iter().for_each(|note| run.note(note));
         show_saved(&model, Some(&self.output), run)
     }

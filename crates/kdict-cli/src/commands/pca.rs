@@ -4,9 +4,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use kdict_io::{LabelUse, Layout, scatter_svg, write_atomic};
-use kdict_pipeline::{AnyKernel, KernelName, Kind, Model, Pipeline, Spec};
-use kernel_core::DMatrix;
+use kdict_io::{LabelUse, Layout, write_atomic};
+use kdict_pipeline::{KernelName, Kind, Model, Pipeline, Spec};
 
 use super::transform::{headings, with_residuals};
 use crate::flags::{
@@ -15,9 +14,10 @@ use crate::flags::{
 };
 use crate::model::save;
 use crate::output::{OutputFlags, Rows, Table, check_output};
+use crate::plots::{contours, panels, plot};
 use crate::samples::{Number, Samples};
 use crate::summary::{route, show_saved};
-use crate::terminal::percent;
+use crate::terminal::some_of;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -25,6 +25,7 @@ Examples:
   kdict pca data.csv --components 5 -o scores.csv
   kdict pca data.csv --kernel gaussian --gamma 0.1 --plot scores.svg --save pca.kdict
   kdict pca points.csv --kernel wavelet --wavelet db4 --levels=-2..1 -o scores.npy
+  kdict pca points.csv --kernel wavelet --grid averaged -k 4 --contours levels.svg
 
 A table is standardised, unless the kernel is linear or you set its scale or --preprocess.")]
 pub struct Pca {
@@ -42,6 +43,9 @@ pub struct Pca {
     /// Also draw the first two components as SVG, coloured by label
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
+    /// Also draw each component's contours over data of two columns, as SVG
+    #[arg(long, value_name = "FILE")]
+    contours: Option<PathBuf>,
     #[command(flatten)]
     data: DataFlags,
     #[command(flatten)]
@@ -69,12 +73,20 @@ impl Pca {
         let inputs = self.data.inputs(self.labels.file.as_deref());
         self.output.check(&inputs)?;
         self.save.iter().try_for_each(|path| check_output(path, &["kdict"], &inputs))?;
-        self.plot.iter().try_for_each(|path| check_output(path, &["svg"], &inputs))?;
-        let paths = [self.output.path(), self.save.as_deref(), self.plot.as_deref()];
+        self.plot
+            .iter()
+            .chain(&self.contours)
+            .try_for_each(|path| check_output(path, &["svg"], &inputs))?;
+        let paths = [
+            self.output.path(),
+            self.save.as_deref(),
+            self.plot.as_deref(),
+            self.contours.as_deref(),
+        ];
         let mut paths: Vec<_> = paths.into_iter().flatten().filter_map(resolved).collect();
         paths.sort();
         if paths.windows(2).any(|pair| pair[0] == pair[1]) {
-            return Err(Misuse("-o, --save and --plot need a file each".into()).into());
+            return Err(Misuse("-o, --save, --plot and --contours need a file each".into()).into());
         }
         Ok(())
     }
@@ -84,6 +96,13 @@ impl Pca {
         let options = self.training.add_to(self.data.read.options(labels));
         let options = self.output.add_to(self.labels.add_to(options));
         let mut samples = Samples::<T>::read(self.data.input(), &options, &self.run)?;
+        let layout = &samples.file.layout;
+        ensure!(
+            self.contours.is_none() || (layout.features == 2 && layout.schema.is_numeric()),
+            "{}: --contours needs two columns of numbers, and the features are {}; see --ignore",
+            self.data.input(),
+            some_of(&layout.feature_titles())
+        );
         let (mut model, mut scores) = resolve(self.spec(), self.kind(), &samples.file.layout)?
             .fit_transform(&samples.values, &self.run.progress("finding components"))
             .map_err(|error| samples.explain(error))?;
@@ -93,9 +112,12 @@ impl Pca {
             self.data.input()
         );
 
-        save(&mut model, &samples.file, &self.fitting, self.save.as_deref())?;
+        save(&mut model, &samples.file, self.fitting.record(), self.save.as_deref())?;
         if let Some(path) = &self.plot {
             write_atomic(path, plot(model.model(), &scores, &samples)?)?;
+        }
+        if let Some(path) = &self.contours {
+            write_atomic(path, contours(&model, &samples)?)?;
         }
         if self.residuals {
             scores = with_residuals(scores, &model, &samples.values)
@@ -131,6 +153,13 @@ impl Pca {
             }
             route(model).iter().for_each(|route| self.run.note(format_args!("the fit is {route}")));
         }
+        if let Model::Mkpca(pca) = model.model() {
+            for level in pca.levels().iter().filter(|it| it.is_too_fine()).map(|it| it.level()) {
+                self.run.note(format_args!(
+                    "level {level} is too fine to mean anything: the samples hardly overlap there; raise --levels"
+                ));
+            }
+        }
         let fewest = panels(model.model()).iter().map(|panel| panel.1.len()).min();
         if let Some(fewest) = fewest.filter(|&fewest| fewest < self.components) {
             let asked = self.components;
@@ -145,47 +174,4 @@ fn resolved(path: &Path) -> Option<PathBuf> {
     let path = std::path::absolute(path).ok()?;
     let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
     path.canonicalize().ok().or_else(in_folder)
-}
-
-/// Each level's title, and its components' shares of the variance.
-fn panels<T: Number>(model: &Model<T>) -> Vec<(String, Vec<f64>)> {
-    match model {
-        Model::KernelPca(pca) => vec![(pca.kernel().to_string(), pca.explained_variance_ratio())],
-        Model::Mkpca(pca) => (pca.levels().iter())
-            .map(|it| {
-                (AnyKernel::from(it.kernel().clone()).to_string(), it.explained_variance_ratio())
-            })
-            .collect(),
-        _ => Vec::new(),
-    }
-}
-
-/// A scatter plot for each level, two to a row.
-fn plot<T: Number>(model: &Model<T>, scores: &DMatrix<T>, samples: &Samples<T>) -> Result<String> {
-    let (mut plots, mut start) = (Vec::new(), 0);
-    for (kernel, ratios) in panels(model).iter().filter(|panel| !panel.1.is_empty()) {
-        let axis = |index: usize| format!("pc{} ({})", index + 1, percent(ratios[index]));
-        let (x, y) = (axis(0), if ratios.len() > 1 { axis(1) } else { "sample".into() });
-        let points = scores.rows(start, ratios.len().min(2)).map(T::wide);
-        let title = format!("Kernel PCA: {kernel}");
-        plots.push(scatter_svg(&points, samples.file.labels.as_ref(), &title, [&x, &y])?);
-        start += ratios.len();
-    }
-    Ok(if plots.len() == 1 { plots.remove(0) } else { side_by_side(&plots) })
-}
-
-/// One picture from several of the same size.
-fn side_by_side(plots: &[String]) -> String {
-    let side = |name: &str| plots[0].split(name).nth(1)?.split('"').next()?.parse::<u32>().ok();
-    let ([width, height], across) = (["width=\"", "height=\""].map(|it| side(it).unwrap_or(0)), 2);
-    let place = |(index, plot): (u32, &String)| {
-        let (x, y) = (index % across * width, index / across * height);
-        format!("<g transform=\"translate({x} {y})\">\n{plot}</g>\n")
-    };
-    let body: String = (0..).zip(plots).map(place).collect();
-    let (width, height) = (across * width, (plots.len() as u32).div_ceil(across) * height);
-    format!(
-        "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"{width}\" height=\"{height}\" \
-         viewBox=\"0 0 {width} {height}\">\n<rect width=\"100%\" height=\"100%\" fill=\"white\"/>\n{body}</svg>\n"
-    )
 }

@@ -8,7 +8,7 @@ use kdict_io::LabelUse;
 use kdict_pipeline::{Kind, Pipeline};
 use kernel_core::DMatrix;
 
-use crate::flags::{DataFlags, RunFlags, no_effect};
+use crate::flags::{DataFlags, RunFlags, count, no_effect};
 use crate::model::{require_predictor, with_model};
 use crate::output::{OutputFlags, Rows, Table};
 use crate::samples::{Batches, Number};
@@ -37,6 +37,10 @@ pub struct Predict {
     /// Add a lower and an upper end that hold this share of the true values, such as 0.9
     #[arg(long, value_name = "COVERAGE", value_parser = coverage)]
     interval: Option<f64>,
+    /// Add the numbers of the K trained atoms that count most, and their shares. `kdict atoms`
+    /// lists the atoms in that order
+    #[arg(long, value_name = "K", value_parser = count)]
+    explain: Option<usize>,
     #[command(flatten)]
     data: DataFlags,
     #[command(flatten)]
@@ -57,7 +61,14 @@ impl Predict {
 
     fn predict<T: Number>(&self, model: &Pipeline<T>) -> Result<()> {
         require_predictor(model, &self.model)?;
-        let headings = self.headings(model)?;
+        let mut headings = self.headings(model)?;
+        let named = self.explain.map_or(0, |count| count.min(model.model().outputs()));
+        ensure!(
+            named == 0 || model.model().trained().is_some(),
+            "{}: --explain needs trained atoms; fit with --atoms N",
+            self.model.display()
+        );
+        headings.extend((1..=named).flat_map(|at| [format!("atom_{at}"), format!("share_{at}")]));
         let options = self.output.add_to(self.data.read.options(LabelUse::Unused));
         let progress = self.output.progress(&self.run);
         let mut batches =
@@ -69,6 +80,8 @@ impl Predict {
                 _ => self.decide(model, &batch.values).map(|(labels, it)| (Some(labels), it)),
             };
             let (labels, numbers) = answers.map_err(|error| batch.explain(error))?;
+            let numbers = with_atoms(numbers, model, &batch.values, named)
+                .map_err(|error| batch.explain(error))?;
             let (kept, labels) = (&batch.take_kept(), labels.as_deref());
             table.write(&Rows { kept, labels, numbers: &numbers })?;
         }
@@ -126,4 +139,26 @@ impl Predict {
         };
         Ok((model.predict(samples)?, numbers))
     }
+}
+
+/// `numbers` above the number and the share of each of the `count` atoms that weigh most.
+fn with_atoms<T: Number>(
+    numbers: DMatrix<T>,
+    model: &Pipeline<T>,
+    samples: &DMatrix<T>,
+    count: usize,
+) -> kernel_core::Result<DMatrix<T>> {
+    if count == 0 {
+        return Ok(numbers);
+    }
+    let first = numbers.nrows();
+    let mut rows = numbers.resize_vertically(first + 2 * count, T::ZERO);
+    for (sample, mut shares) in model.transform(samples)?.column_iter_mut().enumerate() {
+        for row in (first..rows.nrows()).step_by(2) {
+            let (atom, share) = shares.argmax();
+            (rows[(row, sample)], rows[(row + 1, sample)]) = (T::count(atom + 1), share);
+            shares[atom] = -T::ONE;
+        }
+    }
+    Ok(rows)
 }

@@ -10,7 +10,7 @@ use kernel_core::linalg::zeros;
 use kernel_core::{ColumnsMut, DMatrix};
 
 use crate::flags::{DataFlags, RunFlags, no_effect};
-use crate::model::with_model;
+use crate::model::{refuse_detector, with_model};
 use crate::output::{OutputFlags, Rows, Table};
 use crate::samples::{Batches, Number};
 
@@ -22,7 +22,7 @@ Examples:
 
 A dictionary gives a weight for each atom, then the residual: the sample's distance from its
 reconstruction in feature space, which is large for samples unlike the training data. Python's
-`reconstruction_errors` gives its square.")]
+`reconstruction_errors` gives its square. Trained atoms give their shares in the prediction.")]
 pub struct Transform {
     /// A model from `kdict learn`, `kdict pca --save` or `kdict fit --method nldd`
     model: PathBuf,
@@ -46,13 +46,15 @@ impl Transform {
 
     fn transform<T: Number>(&self, model: &Pipeline<T>) -> Result<()> {
         let codes = model.model().has_codes();
-        let path = self.model.display();
+        let (path, has_shares) = (self.model.display(), model.model().trained().is_some());
+        refuse_detector(model, &self.model)?;
+        no_effect("--residuals", self.residuals && has_shares, "on trained atoms")?;
         ensure!(
-            model.kind() != Kind::Regressor,
+            has_shares || model.kind() != Kind::Regressor,
             "{path}: a regressor makes no sparse codes; use `kdict predict`"
         );
         ensure!(
-            codes || !model.kind().is_classifier(),
+            has_shares || codes || !model.kind().is_classifier(),
             "{path}: this classifier's ridge rule makes no sparse codes; use `kdict predict --scores`, \
              or fit with --rule per-class"
         );

@@ -6,6 +6,7 @@ use kdict::Selection;
 use kdict_pipeline::Spec;
 use kernel_core::preprocess::Step;
 use kernel_core::{Landmarks, Route, Sampler};
+use serde_json::{Value, json};
 
 use super::{KernelFlags, count, named};
 
@@ -63,7 +64,7 @@ fn steps(text: &str) -> Result<Steps, &'static str> {
     steps.map(Steps)
 }
 
-fn size(text: &str) -> Result<u64, &'static str> {
+pub fn size(text: &str) -> Result<u64, &'static str> {
     let bytes = text.parse::<ByteSize>().ok().filter(|&size| size >= ByteSize::mb(1));
     bytes.map(|size| size.0).ok_or("expected 1MB or more, with a unit, such as 500MB or 2GiB")
 }
@@ -75,7 +76,12 @@ impl FittingFlags {
         Spec { kernel, preprocess, route, memory, seed, ..Spec::default() }
     }
 
-    pub fn route(&self) -> Route {
+    /// What a model remembers of these flags.
+    pub fn record(&self) -> Value {
+        json!({"seed": self.seed, "route": self.route()})
+    }
+
+    fn route(&self) -> Route {
         match self.landmarks {
             Some(count) => {
                 Route::Landmarks(Landmarks::new(count).sampler(self.sampler.unwrap_or_default()))

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use clap::Args;
 use kdict_pipeline::{KernelName, KernelSpec};
-use kernel_core::{Band, Wavelet};
+use kernel_core::{Band, Grid, Wavelet};
 
 use super::{named, non_negative, positive};
 
@@ -41,6 +41,10 @@ pub struct KernelFlags {
     /// The wavelet's band: approximation, detail or diagonal [default: approximation]
     #[arg(long, value_name = "BAND")]
     band: Option<Band>,
+    /// The wavelet's grid: fixed, or averaged over its positions so that the origin has no effect
+    /// [default: fixed, but averaged where fit chooses the levels]
+    #[arg(long, value_name = "GRID", value_parser = named::<Grid>)]
+    grid: Option<Grid>,
     /// Do not scale the wavelet kernel to a unit diagonal
     #[arg(long)]
     raw: bool,
@@ -56,9 +60,9 @@ fn levels(text: &str) -> Result<RangeInclusive<i32>, &'static str> {
 
 impl KernelFlags {
     pub fn spec(&self) -> KernelSpec {
-        let Self { kernel: name, gamma, width, degree, offset, band, raw, .. } = *self;
+        let Self { kernel: name, gamma, width, degree, offset, band, raw, grid, .. } = *self;
         let (wavelet, levels) = (self.wavelet.clone(), self.levels.clone());
         let normalised = raw.then_some(false);
-        KernelSpec { name, gamma, width, degree, offset, wavelet, levels, band, normalised }
+        KernelSpec { name, gamma, width, degree, offset, wavelet, levels, band, normalised, grid }
     }
 }

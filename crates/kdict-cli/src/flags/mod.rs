@@ -1,5 +1,6 @@
 //! The groups of flags that commands share, and the settings that they stand for.
 
+mod coding;
 mod data;
 mod fitting;
 mod kernel;
@@ -9,8 +10,9 @@ use std::fmt;
 
 use anyhow::{Context, Result};
 use clap::Args;
+pub use coding::CodingFlags;
 pub use data::{DataFlags, LabelsFlag, ReadFlags, TrainingFlags, WeightsFlag};
-pub use fitting::{DictionaryFlags, FittingFlags, Float};
+pub use fitting::{DictionaryFlags, FittingFlags, Float, size};
 use kdict_io::Layout;
 use kdict_pipeline::{Idle, Kind, Settings, Spec};
 pub use kernel::KernelFlags;
@@ -45,7 +47,7 @@ pub fn refuse_idle(spec: &Spec, kind: Kind) -> Result<()> {
             "balance" => "no-balance",
             same => same,
         };
-        no_effect(&format!("--{flag}"), true, format_args!("without --{needs} {values}"))
+        no_effect(&format!("--{flag}"), true, format!("without --{needs} {values}").trim_end())
     } else if levels.is_some_and(|levels| levels.start() != levels.end()) {
         Err(Misuse("only pca takes a range of --levels; give one level".into()).into())
     } else {
@@ -70,11 +72,11 @@ pub fn count(text: &str) -> Result<usize, &'static str> {
     text.parse().ok().filter(|&count| count > 0).ok_or("expected a whole number of at least 1")
 }
 
-fn positive(text: &str) -> Result<f64, &'static str> {
+pub fn positive(text: &str) -> Result<f64, &'static str> {
     non_negative(text).ok().filter(|&value| value > 0.0).ok_or("expected a number above 0")
 }
 
-fn non_negative(text: &str) -> Result<f64, &'static str> {
+pub fn non_negative(text: &str) -> Result<f64, &'static str> {
     let allowed = |value: &f64| value.is_finite() && *value >= 0.0;
     text.parse().ok().filter(allowed).ok_or("expected a number of at least 0")
 }

@@ -61,7 +61,7 @@ struct MethodFlags {
     /// auto validates every setting that you leave open; nldd and ksvd are the papers' methods
     #[arg(long, value_name = "NAME", default_value = "auto", ignore_case = true)]
     method: Name,
-    /// What the kernel sees of an image: oriented or pixels [default: chosen by auto, else pixels]
+    /// What the kernel sees of an image: learned, oriented or pixels [default: chosen by auto, else pixels]
     #[arg(long, value_name = "KIND", value_parser = named::<Features>)]
     features: Option<Features>,
     /// The cell size of oriented features, in pixels
@@ -127,7 +127,6 @@ impl PredictorFlags {
         let for_classes = [
             ("--method", method != Name::Auto),
             ("--rule", rule.is_some_and(|rule| rule != RuleKind::Ridge)),
-            ("--atoms", self.dictionary.atoms.is_some()),
             ("--sparsity", self.dictionary.sparsity.is_some()),
             ("--class-weights", has_costs),
             ("--no-balance", no_balance),

@@ -1,15 +1,15 @@
 //! The summary of a model.
 
 use anyhow::Result;
-use kdict::{Head, Scorer};
+use kdict::{Coder, Head, Scorer};
 use kdict_io::Layout;
 use kdict_pipeline::{
-    AnyKernel, Choices, HeldOut, Kind, Model, Pipeline, Precision, Predictor, Share, Stage,
-    Validation, rounded,
+    AnyKernel, Choices, Features, HeldOut, Kind, Model, Pipeline, Precision, Predictor, Share,
+    Stage, Validation, rounded,
 };
 use kernel_core::Kernel;
 use kernel_core::preprocess::Transform;
-use mkpca::KernelPcaModel;
+use mkpca::{AnomalyModel, KernelPcaModel};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -20,6 +20,8 @@ use crate::terminal::{percent, some_of};
 
 /// The summary names this many of the most important columns.
 const IMPORTANT: usize = 6;
+/// It passes over levels with less weight.
+const LEAST_LEVEL: f64 = 0.005;
 
 impl Summary {
     pub fn of<T: Precision>(pipeline: &Pipeline<T>) -> Result<Self> {
@@ -35,10 +37,13 @@ impl Summary {
         if let Some(Choices { mix, .. }) = model.choices() {
             summary.mix(mix, pipeline.schema().is_some());
         }
-        summary.preprocessing(pipeline);
-        summary.line("kernel", model.kernel());
-        summary.field("kernel", model.kernel());
+        if !matches!(model, Model::Detector(_)) {
+            summary.preprocessing(pipeline);
+            summary.line("kernel", model.kernel());
+            summary.field("kernel", model.kernel());
+        }
         match model {
+            Model::Detector(detector) => summary.detector(detector, &layout),
             Model::KernelPca(pca) => {
                 let components = summary.components("components", pca);
                 summary.json.extend(components);
@@ -56,9 +61,12 @@ impl Summary {
             }
             _ => summary.dictionary(model),
         }
-        summary.line("fit", route(pipeline).unwrap_or_else(|| "exact".into()));
+        if model.trained().is_none() && model.kind() != Kind::Detector {
+            summary.line("fit", route(pipeline).unwrap_or_else(|| "exact".into()));
+        }
         summary.field("landmarks", model.landmarks());
         if let Some(choices) = model.choices() {
+            summary.levels(&choices.levels);
             summary.validation(choices.validation, choices.held_out);
             choices.importances.iter().for_each(|shares| summary.importance(shares, &layout));
         }
@@ -96,6 +104,8 @@ impl Summary {
             steps.splice(choices.steps.len().., ["learned metric".to_owned()]);
         }
         let features = cell.map(|cell| format!("oriented features with {cell}-pixel cells"));
+        let is_learned = chains().any(|chain| chain.features() == Some(Features::Learned));
+        let features = features.or(is_learned.then(|| "features from learned patches".into()));
         let all: Vec<_> = features.into_iter().chain(steps.clone()).collect();
         self.line("preprocessing", if all.is_empty() { "none".into() } else { all.join(", ") });
         self.field("cell", cell);
@@ -111,6 +121,7 @@ impl Summary {
         let origin = match model.scorer() {
             Some(scorer) if are_samples(scorer) => "training samples",
             _ if model.dictionary().is_some() => "learned",
+            _ if model.trained().is_some() => "trained",
             _ => "a vector for each output",
         };
         self.line("atoms", format_args!("{} ({origin})", model.outputs()));
@@ -119,10 +130,14 @@ impl Summary {
             self.line("sparsity", sparsity);
             self.field("sparsity", sparsity);
         }
+        if let Model::Dictionary(dictionary) = model {
+            self.coder(dictionary.coder());
+        }
         let (rule, parameter) = match (model.scorer().map(|it| it.head()), model.choices()) {
             (Some(Head::PerClass { .. }), _) => ("per-class", None),
             (Some(&Head::Joint { eta, .. }), _) => ("joint", Some(("eta", eta))),
             (Some(Head::Linear { ridge, .. }), _) => ("ridge", ridge.map(|it| ("ridge", it))),
+            (None, Some(_)) if model.trained().is_some() => ("votes", None),
             (None, Some(choices)) => (choices.rule.name(), None),
             (None, None) => return,
         };
@@ -144,6 +159,58 @@ impl Summary {
         self.field("rule", rule);
     }
 
+    /// Plain OMP to a sparsity needs no line.
+    fn coder(&mut self, coder: Coder) {
+        let (name, is_positive) = match coder {
+            Coder::Omp(_) => ("OMP".to_owned(), false),
+            Coder::NonNegativeOmp(_) => ("OMP".to_owned(), true),
+            Coder::Lasso(it) if it.ridge > 0.0 => (
+                format!("elastic net, alpha {}, l2 {}", rounded(it.alpha), rounded(it.ridge)),
+                it.non_negative,
+            ),
+            Coder::Lasso(it) => (format!("lasso, alpha {}", rounded(it.alpha)), it.non_negative),
+        };
+        let tolerance = coder.pursuit().and_then(|it| it.tolerance);
+        let tolerance =
+            tolerance.map_or(String::new(), |it| format!(", to a residual of {}", rounded(it)));
+        let text = format!("{}{name}{tolerance}", if is_positive { "non-negative " } else { "" });
+        if text != "OMP" {
+            self.line("coder", text);
+        }
+        self.field("coder", coder);
+    }
+
+    fn levels(&mut self, levels: &[(i32, f64)]) {
+        let counted = levels.iter().filter(|(_, weight)| *weight >= LEAST_LEVEL);
+        let each =
+            Vec::from_iter(counted.map(|(level, weight)| format!("{level}: {}", percent(*weight))));
+        if !each.is_empty() {
+            self.line(
+                "level weights",
+                format_args!("{} (level j has cells 2^j wide)", each.join(", ")),
+            );
+            self.field("level_weights", levels);
+        }
+    }
+
+    fn detector(&mut self, detector: &AnomalyModel, layout: &Layout) {
+        let (threshold, rate) = (detector.threshold(), detector.false_alarms());
+        self.line(
+            "threshold",
+            format_args!("{}, for {}% false alarms", rounded(threshold), rounded(100.0 * rate)),
+        );
+        self.field("threshold", threshold);
+        self.field("false_alarms", rate);
+        let titles = layout.feature_titles();
+        let pair = |pair: [usize; 2]| {
+            Some(format!("{} with {}", titles.get(pair[0])?, titles.get(pair[1])?))
+        };
+        let related = Vec::from_iter(detector.related_columns().into_iter().filter_map(pair));
+        if !related.is_empty() {
+            self.line("related columns", some_of(&related));
+        }
+    }
+
     fn components<T: Precision, K: Kernel<T>>(
         &mut self,
         name: &str,
@@ -162,7 +229,7 @@ impl Summary {
     }
 
     fn mix(&mut self, mix: &[Share], is_table: bool) {
-        if is_table || mix.len() > 1 {
+        if is_table || mix.len() > 1 || mix.iter().any(|it| it.name.contains("mirror")) {
             let each = mix.iter().map(|it| format!("{} {:.0}%", it.name, 100.0 * it.weight));
             self.line("mix", some_of(&Vec::from_iter(each)));
         }

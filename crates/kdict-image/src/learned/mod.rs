@@ -41,7 +41,6 @@ const MOST_CHANNELS: usize = 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct PatchLearner {
     shape: ImageShape,
-    channels: usize,
     seed: u64,
 }
 
@@ -50,8 +49,6 @@ pub struct PatchLearner {
 pub struct PatchParts {
     /// The size of an image, as it is stored row by row.
     pub shape: ImageShape,
-    /// The values in a pixel, which lie side by side.
-    pub channels: usize,
     /// The layer on the pixels, and the layer on that.
     pub layers: [PatchLayer; 2],
     /// The factors on the second layer, the oriented features and the thumbnail.
@@ -73,7 +70,6 @@ pub struct PatchFeatures {
 #[derive(Clone, Debug, PartialEq)]
 struct Geometry {
     shape: ImageShape,
-    channels: usize,
     /// `None` for images that are of a working size already.
     resizing: Option<Windows>,
     poolings: [Windows; 2],
@@ -93,10 +89,10 @@ struct Bench {
 }
 
 impl PatchLearner {
-    /// The settings for images of this `shape`, stored row by row with each pixel's `channels` side
-    /// by side. For images stored column by column, swap the height and the width.
-    pub fn new(shape: ImageShape, channels: usize) -> Self {
-        Self { shape, channels, seed: 0 }
+    /// The settings for images of this `shape`, stored row by row. For images stored column by
+    /// column, swap the height and the width.
+    pub fn new(shape: ImageShape) -> Self {
+        Self { shape, seed: 0 }
     }
 
     /// Sets the seed. The default is 0.
@@ -123,7 +119,7 @@ impl PatchLearner {
         images: &impl Columns<T>,
         observer: &dyn Observer,
     ) -> Result<PatchFeatures> {
-        let geometry = Geometry::new(self.shape, self.channels)?;
+        let geometry = Geometry::new(self.shape)?;
         check::samples(geometry.inputs(), images)?;
         let (images, random) = (images.whole(), &mut stream(self.seed, 0));
         let mut drawn = shuffled(images.ncols(), random);
@@ -143,8 +139,8 @@ impl PatchLearner {
         });
         let on_cells = LAYERS[1].fit(&cells.collect::<Vec<_>>(), second, random, observer)?;
 
-        let (Self { shape, channels, .. }, layers) = (*self, [on_pixels, on_cells]);
-        let parts = PatchParts { shape, channels, layers, weights: [1.0; 3] };
+        let parts =
+            PatchParts { shape: self.shape, layers: [on_pixels, on_cells], weights: [1.0; 3] };
         let mut features = PatchFeatures { parts, geometry };
         let columns: Vec<&[T]> = drawn.iter().map(|&index| images.col(index)).collect();
         features.parts.weights = features.balance(features.extract(&columns)?);
@@ -159,8 +155,8 @@ impl PatchFeatures {
     /// For a shape that [`PatchLearner::fit`] refuses, a part that is empty or not finite, or sizes
     /// that disagree.
     pub fn from_parts(parts: PatchParts) -> Result<Self> {
-        let geometry = Geometry::new(parts.shape, parts.channels)?;
-        parts.layers[0].check(LAYERS[0], parts.channels)?;
+        let geometry = Geometry::new(parts.shape)?;
+        parts.layers[0].check(LAYERS[0], parts.shape.channels)?;
         parts.layers[1].check(LAYERS[1], parts.layers[0].mixing.nrows())?;
         parts.weights.iter().try_for_each(|&it| check::positive("a weight", it.into()))?;
         Ok(Self { parts, geometry })
@@ -193,7 +189,7 @@ impl PatchFeatures {
     /// The number of features of each kind.
     fn sizes(&self) -> [usize; 3] {
         let learned = self.parts.layers[1].mixing.nrows() * LAYERS[1].cells.pow(2);
-        [learned, self.geometry.oriented.outputs(), THUMBNAIL.pow(2) * self.parts.channels]
+        [learned, self.geometry.oriented.outputs(), THUMBNAIL.pow(2) * self.parts.shape.channels]
     }
 
     /// The features of checked images. Each image passes through both layers while it is in the cache.
@@ -262,8 +258,8 @@ impl PatchFeatures {
 }
 
 impl Geometry {
-    fn new(shape: ImageShape, channels: usize) -> Result<Self> {
-        let sides = (shape.height, shape.width);
+    fn new(shape: ImageShape) -> Result<Self> {
+        let (sides, channels) = ((shape.height, shape.width), shape.channels);
         if sides.0.min(sides.1) == 0 || sides.0.max(sides.1) > LONGEST_SIDE {
             let allowed = format!("of 1 to {LONGEST_SIDE} pixels a side");
             return Err(Error::setting("the image shape", shape, allowed));
@@ -275,24 +271,26 @@ impl Geometry {
         let working = (sides.0.clamp(SIDES.0, SIDES.1), sides.1.clamp(SIDES.0, SIDES.1));
         Ok(Self {
             shape,
-            channels,
             resizing: (working != sides).then(|| Windows::resizing(sides, working)),
             poolings: [
                 LAYERS[0].pooling(working),
                 LAYERS[1].pooling((LAYERS[0].cells, LAYERS[0].cells)),
             ],
-            oriented: ImageFeatures::new(working.0, working.1, CELL)?.with_channels(channels)?,
+            oriented: ImageFeatures::of(
+                ImageShape { height: working.0, width: working.1, channels },
+                CELL,
+            )?,
             thumbnail: Windows::pooling(working, THUMBNAIL),
         })
     }
 
     fn inputs(&self) -> usize {
-        self.shape.pixels().saturating_mul(self.channels)
+        self.shape.values()
     }
 
     /// Puts `image` into the first of the maps, stretched to the range from 0 to 1 and resized.
     fn load<T: Real>(&self, image: &[T], Bench { original, scratch, maps, .. }: &mut Bench) {
-        original.reshape(self.channels, self.shape.height, self.shape.width);
+        original.reshape(self.shape.channels, self.shape.height, self.shape.width);
         original.values.iter_mut().zip(stretched(image)).for_each(|(out, value)| *out = value);
         match &self.resizing {
             Some(resizing) => resizing.apply(original, scratch, &mut maps[0]),

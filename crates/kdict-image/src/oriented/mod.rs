@@ -39,13 +39,19 @@ const PLACES_PER_CELL: usize = 4;
 pub struct ImageFeatures {
     shape: ImageShape,
     cell: usize,
-    channels: usize,
 }
 
 impl ImageFeatures {
     /// The features of grey images stored row by row, pooled over cells of about `cell` pixels a
     /// side. For images stored column by column, swap `height` and `width`.
     pub fn new(height: usize, width: usize, cell: usize) -> Result<Self> {
+        Self::of(ImageShape::new(height, width), cell)
+    }
+
+    /// [`new`](Self::new) for grey or colour. A pixel is seen as the mean of its channels.
+    pub fn of(shape: ImageShape, cell: usize) -> Result<Self> {
+        let ImageShape { height, width, channels } = shape;
+        check::at_least_one("the number of channels", channels)?;
         check::at_least_one("the cell size", cell)?;
         if !(2..=u32::MAX as usize / 16).contains(&height.saturating_mul(width)) {
             let shape = format!("{height}x{width}");
@@ -55,17 +61,7 @@ impl ImageFeatures {
         if cell > longer {
             return Err(Error::setting("the cell size", cell, format!("at most {longer}")));
         }
-        Ok(Self { shape: ImageShape::new(height, width), cell, channels: 1 })
-    }
-
-    /// The same features of colour images, in which each pixel's `channels` lie side by side. They
-    /// see a pixel's grey, which is the mean of its channels.
-    ///
-    /// # Errors
-    /// For no channels.
-    pub fn with_channels(self, channels: usize) -> Result<Self> {
-        check::at_least_one("the number of channels", channels)?;
-        Ok(Self { channels, ..self })
+        Ok(Self { shape, cell })
     }
 
     /// The cell size that gives about `cells` cells along a side. Eight suit most images.
@@ -73,7 +69,7 @@ impl ImageFeatures {
         (((shape.pixels() as f64).sqrt() / cells).round() as usize).max(2)
     }
 
-    /// The images' height and width.
+    /// The images' size.
     pub fn shape(&self) -> ImageShape {
         self.shape
     }
@@ -83,14 +79,9 @@ impl ImageFeatures {
         self.cell
     }
 
-    /// The number of values in a pixel.
-    pub fn channels(&self) -> usize {
-        self.channels
-    }
-
     /// The number of values in an image.
     pub fn inputs(&self) -> usize {
-        self.shape.pixels().saturating_mul(self.channels)
+        self.shape.values()
     }
 
     /// The number of features that it gives.
@@ -106,7 +97,7 @@ impl ImageFeatures {
         let mut features = zeros(outputs, images.ncols());
         let groups = features.as_mut_slice().par_chunks_mut(outputs * LANES).enumerate();
         groups.for_each_init(Planes::default, |planes, (group, out)| {
-            planes.load(images.columns(group * LANES, out.len() / outputs), self.channels);
+            planes.load(images.columns(group * LANES, out.len() / outputs), self.shape.channels);
             maps.iter().for_each(|map| map.append_features(planes));
             for (lane, sample) in out.chunks_exact_mut(outputs).enumerate() {
                 for (value, feature) in sample.iter_mut().zip(&planes.features) {

@@ -17,7 +17,7 @@ fn noise(values: usize, count: usize) -> DMatrix<f64> {
 
 fn fitted(height: usize, width: usize, channels: usize) -> (PatchFeatures, DMatrix<f64>) {
     let images = noise(height * width * channels, 70);
-    let learner = PatchLearner::new(ImageShape::new(height, width), channels);
+    let learner = PatchLearner::new(ImageShape { height, width, channels });
     (learner.fit(&images.columns(0, 8)).unwrap(), images)
 }
 
@@ -77,7 +77,7 @@ fn interleaved(planes: &Planes) -> DMatrix<f64> {
 }
 
 fn plain(parts: &PatchParts, image: &[f64]) -> DMatrix<f64> {
-    let (height, width, channels) = (parts.shape.height, parts.shape.width, parts.channels);
+    let (height, width, channels) = (parts.shape.height, parts.shape.width, parts.shape.channels);
     let image = DMatrix::from_column_slice(channels, height * width, image);
     let image = image.add_scalar(-image.min()) / (image.max() - image.min());
     let plane =
@@ -87,7 +87,8 @@ fn plain(parts: &PatchParts, image: &[f64]) -> DMatrix<f64> {
     let planes = resampled(&(0..channels).map(plane).collect(), size, tent);
 
     let first = plain_layer(&parts.layers[0], &planes, 4, true, 16);
-    let oriented = ImageFeatures::new(size.0, size.1, 4).unwrap().with_channels(channels).unwrap();
+    let oriented =
+        ImageFeatures::of(ImageShape { height: size.0, width: size.1, channels }, 4).unwrap();
     let kinds = [
         interleaved(&plain_layer(&parts.layers[1], &first, 2, false, 6)),
         oriented.transform(&interleaved(&planes)).unwrap(),
@@ -128,7 +129,7 @@ fn the_atoms_are_the_images_own_patterns() {
     // Stripes that run down the image give filters whose rows are all alike.
     let lines = noise(24, 8);
     let images = DMatrix::from_fn(24 * 24, 8, |pixel, image| lines[(pixel % 24, image)]);
-    let features = PatchLearner::new(ImageShape::new(24, 24), 1).fit(&images).unwrap();
+    let features = PatchLearner::new(ImageShape::new(24, 24)).fit(&images).unwrap();
     let filters = &features.parts().layers[0].filters;
     assert!((filters.columns(0, 12) - filters.columns(4, 12)).amax() < 1e-3 * filters.amax());
 }
@@ -153,8 +154,8 @@ fn parts_give_the_same_bits_and_damaged_ones_are_refused() {
     let damages: [fn(&mut PatchParts); 10] = [
         |it| it.shape.height = 0,
         |it| it.shape.width = usize::MAX,
-        |it| it.channels = 3,
-        |it| it.channels = usize::MAX,
+        |it| it.shape.channels = 3,
+        |it| it.shape.channels = usize::MAX,
         |it| it.weights[1] = f32::NAN,
         |it| it.layers.swap(0, 1),
         |it| it.layers[0].floor = 0.0,
@@ -171,7 +172,7 @@ fn parts_give_the_same_bits_and_damaged_ones_are_refused() {
 
 #[test]
 fn scarce_images_work_and_plain_ones_are_refused() {
-    let learner = PatchLearner::new(ImageShape::new(24, 24), 1);
+    let learner = PatchLearner::new(ImageShape::new(24, 24));
     let square = DMatrix::from_fn(576, 1, |at, _| f32::from(at / 24 > 9 && at % 24 > 9));
     let features = learner.fit(&square).unwrap().transform(&square).unwrap();
     assert!(features.iter().all(|it| it.is_finite()));

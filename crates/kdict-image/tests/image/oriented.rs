@@ -2,7 +2,7 @@
 
 use std::f64::consts::TAU;
 
-use kdict_image::ImageFeatures;
+use kdict_image::{ImageFeatures, ImageShape};
 use kernel_core::random::stream;
 use kernel_core::{Columns, DMatrix};
 use rand::RngExt;
@@ -107,8 +107,9 @@ fn bad_shapes_are_refused_even_from_a_file() {
 fn colour_images_are_seen_through_their_grey() {
     let (grey, images) = (ImageFeatures::new(9, 7, 2).unwrap(), noise(3 * 63, 18));
     let means = DMatrix::from_fn(63, 18, |pixel, at| images.view((3 * pixel, at), (3, 1)).mean());
-    let colour = grey.with_channels(3).unwrap().transform(&images).unwrap();
+    let with = |channels| ImageFeatures::of(ImageShape { channels, ..grey.shape() }, 2);
+    let colour = with(3).unwrap().transform(&images).unwrap();
     assert!((colour - grey.transform(&means).unwrap()).amax() < 1e-3);
-    assert!(grey.with_channels(0).is_err());
-    assert!(grey.with_channels(usize::MAX).unwrap().transform(&images).is_err());
+    assert!(with(0).is_err());
+    assert!(with(usize::MAX).unwrap().transform(&images).is_err());
 }

@@ -1,6 +1,6 @@
 //! One picture at full size, to be changed and written back.
 
-use super::decode;
+use super::{decode, listing};
 use crate::error::{Error, Result, bail, error};
 use crate::input::{Format, Input};
 use crate::limits::{Budget, MAX_VALUES};
@@ -10,7 +10,7 @@ use image::codecs::jpeg::JpegEncoder;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
 use kdict_data::ImageShape;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 /// High enough that saving adds no visible blocks.
 const JPEG_QUALITY: u8 = 95;
@@ -62,6 +62,24 @@ impl Picture {
     pub fn read(input: Input) -> Result<Self> {
         let name = input.to_string();
         Self::decode(input).map_err(|error| error.in_file(name))
+    }
+
+    /// The pictures in a folder and its subfolders, or else `path` itself.
+    ///
+    /// # Errors
+    /// If a folder cannot be read, holds a picture of another format, or holds none.
+    pub fn files(path: &Path) -> Result<Vec<PathBuf>> {
+        if !path.is_dir() {
+            return Ok(vec![path.to_owned()]);
+        }
+        let (mut files, folders) = listing::list(path)?;
+        for folder in folders {
+            files.extend(listing::list(&folder)?.0);
+        }
+        if files.is_empty() {
+            return Err(error!(Malformed, "there are no pictures").in_file(path.display()));
+        }
+        Ok(files)
     }
 
     fn decode(input: Input) -> Result<Self> {

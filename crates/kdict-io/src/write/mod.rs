@@ -1,5 +1,6 @@
 //! Results out: tables, arrays and pictures, written so that nothing is lost or executed.
 
+pub mod contours;
 pub mod csv;
 pub mod file;
 pub mod grid;

@@ -5,15 +5,17 @@ use kernel_core::Real;
 use kernel_core::preprocess::Step;
 use serde::Serialize;
 
-use super::RuleKind;
-use crate::{Expert, Predictor};
+use super::{Features, RuleKind};
+use crate::{AnyKernel, Expert, Predictor};
 
-/// What a fit ended up with, whether it was set or found. The fields from `cell` to `landmarks`
+/// What a fit ended up with, whether it was set or found. The fields from `features` to `landmarks`
 /// describe the first of the [members](Predictor::members).
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Choices {
     /// The members of the mix, in their order.
     pub mix: Vec<Share>,
+    /// What it makes of an image, unless it takes the pixels.
+    pub features: Option<Features>,
     /// The cell size, if oriented features are used.
     pub cell: Option<usize>,
     /// The preprocessing.
@@ -28,6 +30,9 @@ pub struct Choices {
     pub atoms: usize,
     /// The number of landmarks, unless the fit was exact.
     pub landmarks: Option<usize>,
+    /// Each level with its weight, from fine to coarse, if a member has a sum over levels. Level j
+    /// has cells 2^j wide, after the preprocessing.
+    pub levels: Vec<(i32, f64)>,
     /// The quality on rows that played no part in the model that scored them.
     pub validation: Validation,
     /// How those rows were held out.
@@ -103,7 +108,14 @@ impl Choices {
             None => (RuleKind::Ridge, None),
         };
         let dictionary = first.expert.scorer().map(|scorer| scorer.dictionary());
+        let scorers = predictor.members().iter().filter_map(|it| it.expert.scorer());
+        let sums = scorers.filter_map(|scorer| match scorer.dictionary().kernel() {
+            AnyKernel::Levels(sum) => Some(sum.levels()),
+            _ => None,
+        });
         Self {
+            levels: sums.flatten().collect(),
+            features: first.chain.features(),
             cell: first.chain.image_features().map(|features| features.cell()),
             width: dictionary.and_then(|it| it.kernel().width()),
             atoms: first.expert.atoms(),

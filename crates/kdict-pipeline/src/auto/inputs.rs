@@ -1,5 +1,8 @@
 //! From raw rows to what a candidate sees.
 
+use std::sync::Arc;
+
+use kdict_image::PatchLearner;
 use kernel_core::kernel::TILE;
 use kernel_core::linalg::zeros;
 use kernel_core::preprocess::Step;
@@ -7,7 +10,7 @@ use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result};
 use rayon::prelude::*;
 
 use super::task::Task;
-use super::tuning::{EFFECT_PARTS, ENCODED_ROWS, PREPROCESSED_ROWS};
+use super::tuning::{EFFECT_PARTS, ENCODED_ROWS, PATCHED_IMAGES, PREPROCESSED_ROWS};
 use crate::chain::Ready;
 use crate::encode::{Encoder, Style};
 use crate::{Chain, ImageFeatures, Stage};
@@ -16,8 +19,15 @@ use crate::{Chain, ImageFeatures, Stage};
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Recipe {
     pub style: Option<Style>,
-    pub features: Option<ImageFeatures>,
+    pub features: Option<Extractor>,
     pub steps: Vec<Step>,
+}
+
+/// What becomes of an image.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Extractor {
+    Oriented(ImageFeatures),
+    Learned(PatchLearner),
 }
 
 /// A fitted recipe.
@@ -53,7 +63,16 @@ impl Recipe {
             |style| Encoder::fit((task.samples, rows), task.settings.schema.as_ref(), style);
         let (encoder, spreads) = self.style.map(encode).unzip();
         let mut rest = Chain::new(encoder.as_ref().map_or(task.samples.nrows(), Encoder::outputs));
-        self.features.into_iter().try_for_each(|it| rest.push(Stage::Oriented(it)))?;
+        match self.features {
+            Some(Extractor::Oriented(features)) => rest.push(Stage::Oriented(features))?,
+            Some(Extractor::Learned(learner)) => {
+                let images = task.gather(&first(PATCHED_IMAGES));
+                rest.push(Stage::Patches(Arc::new(
+                    learner.fit_observed(&images, &task.progress)?,
+                )))?;
+            }
+            None => {}
+        }
         let spreads = spreads.unwrap_or_default();
         let mut inputs = Inputs { recipe: self.clone(), encoder, spreads, rest, taught: None };
         if !self.steps.is_empty() {

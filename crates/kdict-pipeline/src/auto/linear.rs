@@ -7,7 +7,7 @@ use kernel_core::linalg::{mean_column, product, widened};
 use kernel_core::simd::{add_scaled, dot, softmax};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, minimise};
 
-use super::candidate::{Built, Candidate, Trial, joined};
+use super::candidate::{Built, Candidate, Role, Trial, joined};
 use super::inputs::{Inputs, Recipe};
 use super::task::Task;
 use super::tuning::{CROSS_FITTED_ROWS, LINEAR_WORK, PENALTIES};
@@ -26,8 +26,8 @@ impl<T: Real> Candidate<T> for Linear {
         if self.0 == Style::Ramps { "additive" } else { "linear" }
     }
 
-    fn has_kernel(&self) -> bool {
-        false
+    fn role(&self) -> Role {
+        Role::Plain
     }
 
     fn validate<'a>(&'a self, task: &'a Task<T>) -> Result<Trial<'a, T>> {

@@ -8,7 +8,7 @@ use kernel_core::preprocess::{Preprocessor, Transform};
 use kernel_core::simd::{add_scaled, dot, scale};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result};
 
-use super::candidate::{Built, Candidate, Trial, joined};
+use super::candidate::{Built, Candidate, Role, Trial, joined};
 use super::inputs::{Inputs, Recipe};
 use super::task::Task;
 use super::tuning::{MOST_WHITENED, PREPROCESSED_ROWS};
@@ -35,8 +35,8 @@ impl<T: Real> Candidate<T> for Means {
         "class means"
     }
 
-    fn has_kernel(&self) -> bool {
-        false
+    fn role(&self) -> Role {
+        Role::Plain
     }
 
     fn validate<'a>(&'a self, task: &'a Task<T>) -> Result<Trial<'a, T>> {

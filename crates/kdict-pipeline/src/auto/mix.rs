@@ -15,7 +15,7 @@ pub(super) struct Evidence {
     /// 1 on average, apart from the rows that can teach nothing, which have 0.
     pub weights: Vec<f64>,
     /// For classes: the logarithms of their shares, and of how far weights have raised those.
-    priors: Option<[Vec<f64>; 2]>,
+    pub priors: Option<[Vec<f64>; 2]>,
 }
 
 /// A fitted mix. Every number is pulled towards a default, and none can turn a score's sign.

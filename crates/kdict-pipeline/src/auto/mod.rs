@@ -3,8 +3,11 @@
 
 mod candidate;
 mod choices;
+mod copies;
+mod field;
 mod inputs;
 mod learned;
+mod levels;
 mod linear;
 mod means;
 mod metric;
@@ -13,20 +16,22 @@ mod report;
 mod ridge;
 mod rows;
 mod search;
+mod select;
 mod settings;
 mod task;
+mod trained;
 mod tuning;
 
-use candidate::{Built, Candidate, Trial};
+use candidate::Built;
 pub use choices::{Choices, HeldOut, Share, Validation};
 use kdict::{Data, Targets};
 use kernel_core::simd::softmax;
-use kernel_core::{Columns, DMatrix, Observer, Real, Result, Route, Silent, check};
+use kernel_core::{Columns, DMatrix, Observer, Real, Result, Silent, check};
 use mix::{Evidence, Mix};
 use rows::{Meaning, Rows};
+use select::{Selected, select};
 pub use settings::{Auto, ClassWeights, Features, RuleKind};
 use task::Task;
-use tuning::{LEAST_SCREENED_WEIGHT, LEAST_WEIGHT};
 
 use crate::encode::check_cells;
 use crate::predictor::{Decision, Intervals, Output, Recall};
@@ -107,31 +112,28 @@ pub(crate) fn tune<T: Real>(
     // A job that cannot fit the budget is refused before any work.
     ridge::plan(&task, samples.nrows())?;
 
-    let (mut field, most) = candidate::field(&task)?;
-    if let Some(small) = task.screening().filter(|_| field.len() > 1 && most > 1) {
-        let (_, mut evidence) = validate(&small, &field)?;
-        let (kept, _) = select(&small, &field, &mut evidence, LEAST_SCREENED_WEIGHT, most);
-        field = pick(field, &kept);
-    }
-    let (trials, mut evidence) = validate(&task, &field)?;
-    let estimates = report::cross_fitted(&evidence);
-    let (kept, mix) = select(&task, &field, &mut evidence, LEAST_WEIGHT, most);
-    let built = task.each(pick(trials, &kept), |trial| (trial.finish)())?;
+    let (field, most) = field::field(&task)?;
+    let Selected { names, trials, evidence, estimates, mix } = select(&task, &field, most)?;
+    let built = task.each(trials, |trial| (trial.finish)())?;
 
     let (output, validation) = output(&task, &rows, (&evidence, &estimates), &mix)?;
     let recall = is_table.then(|| recall(&task, &rows, estimates)).flatten();
     let mut members = Vec::new();
     for (at, Built { inputs, expert, offsets, unit }) in built.into_iter().enumerate() {
         let (scale, weight) = (evidence.scores[at].0, unit * mix.factors[at]);
-        let share = Share { name: field[kept[at]].name().into(), weight: mix.shares[at] };
+        let share = Share { name: names[at].into(), weight: mix.shares[at] };
         members.push((
             Member { chain: inputs.chain()?, expert, scale, offsets, weight },
             share,
             inputs.recipe,
         ));
     }
-    // The first member stands for the whole: a kernel model if there is one, or else class means.
-    let rank = |it: &Expert<T>| (it.scorer().is_none(), matches!(it, Expert::Linear(_)));
+    // The first member stands for the whole: one with atoms if there is one, or else class means.
+    let rank = |it: &Expert<T>| match it {
+        Expert::Dictionary(_) | Expert::Trained(_) => 0,
+        Expert::Means(_) | Expert::Wavelets(_) => 1,
+        Expert::Linear(_) => 2,
+    };
     members.sort_by(|a, b| {
         rank(&a.0.expert).cmp(&rank(&b.0.expert)).then(b.1.weight.total_cmp(&a.1.weight))
     });
@@ -143,53 +145,6 @@ pub(crate) fn tune<T: Real>(
         choices: Choices::new(&predictor, shares, steps, validation, importances),
         predictor,
     })
-}
-
-type Field<T> = [Box<dyn Candidate<T>>];
-
-fn validate<'a, T: Real>(
-    task: &'a Task<T>,
-    field: &'a Field<T>,
-) -> Result<(Vec<Trial<'a, T>>, Evidence)> {
-    task.progress.expect(field.len() * task.folds.len() + 1);
-    let mut trials = task.each(field.iter().collect(), |candidate| candidate.validate(task))?;
-    let scores = trials.iter_mut().map(|it| (it.scale, std::mem::take(&mut it.held_out))).collect();
-    Ok((trials, Evidence::new(task, scores)))
-}
-
-/// Drops the lightest candidate from the evidence while it has under `least` of the weight, or
-/// there are more than `most`. Returns those that are left, and their mix.
-fn select<T: Real>(
-    task: &Task<T>,
-    field: &Field<T>,
-    evidence: &mut Evidence,
-    least: f64,
-    most: usize,
-) -> (Vec<usize>, Mix) {
-    let mut kept: Vec<usize> = (0..field.len()).collect();
-    loop {
-        let mix = evidence.fit();
-        // A kernel model gains most from further rows, and the user may have set its route. So
-        // the last one stays unless it has next to no weight.
-        let kernels = kept.iter().filter(|&&at| field[at].has_kernel()).count();
-        let bar = |at: usize| match field[kept[at]].has_kernel() && kernels == 1 {
-            true if task.settings.route != Route::Automatic => 0.0,
-            true => least / 4.0,
-            false => least,
-        };
-        let droppable = (0..kept.len()).filter(|&at| mix.shares[at] < bar(at) || kept.len() > most);
-        let Some(lightest) = droppable.min_by(|&a, &b| mix.shares[a].total_cmp(&mix.shares[b]))
-        else {
-            return (kept, mix);
-        };
-        kept.remove(lightest);
-        evidence.scores.remove(lightest);
-    }
-}
-
-/// The items at the rising places `kept`.
-fn pick<I>(items: Vec<I>, kept: &[usize]) -> Vec<I> {
-    items.into_iter().enumerate().filter(|it| kept.contains(&it.0)).map(|it| it.1).collect()
 }
 
 /// What the mixed scores become, and how good the held-out `estimates` are under that.

@@ -30,6 +30,15 @@ fn mean(evidence: &Evidence, figure: impl Fn(usize) -> f64) -> f64 {
         / evidence.weights.iter().sum::<f64>()
 }
 
+/// The mean squared error of the values, or of the probabilities.
+pub(super) fn squared_error(evidence: &Evidence, estimates: &DMatrix<f64>) -> f64 {
+    let mut found = estimates.clone();
+    if found.nrows() > 1 {
+        softmax(found.as_mut_slice(), estimates.nrows());
+    }
+    mean(evidence, |at| (found.column(at) - evidence.wanted.column(at)).norm_squared())
+}
+
 fn none(evidence: &Evidence) -> Validation {
     Validation {
         samples: evidence.weights.iter().filter(|&&weight| weight > 0.0).count(),

@@ -2,17 +2,19 @@
 //! preprocessing. A search picks the recipe, the width and the ridge.
 
 use kdict::ridge::{Goals, Solution, mean_diagonal};
+use kdict_image::PatchLearner;
 use kernel_core::linalg::widened;
 use kernel_core::preprocess::Step;
 use kernel_core::simd::softmax;
 use kernel_core::{Basis, Columns, DMatrix, Error, Real, Result, gram};
 
 use super::candidate::{Candidate, Trial};
-use super::inputs::{Inputs, Recipe};
+use super::inputs::{Extractor, Inputs, Recipe};
 use super::ridge::{self, Design};
 use super::task::Task;
 use super::tuning::{
-    CELLS_PER_SIDE, PIXEL_HANDICAP, SCARCE_RIDGE, SEARCHED_ROWS, START_OCTAVES, START_RIDGE,
+    CELLS_PER_SIDE, CROSS_FITTED_ROWS, PATCH_HANDICAP, PATCHED_SIDE, PIXEL_HANDICAP, SCARCE_RIDGE,
+    SEARCHED_ROWS, START_OCTAVES, START_RIDGE,
 };
 use super::{Auto, Features};
 use crate::encode::Style;
@@ -21,14 +23,18 @@ use crate::{AnyKernel, ImageFeatures};
 /// What each doubling of the width or the ridge away from the default adds to the summed loss.
 const PULL: f64 = 0.05;
 
-pub(super) struct OneWidth;
+/// It holds the design, if that has been found for a task of a single fold.
+pub(super) struct OneWidth<T: Real>(pub Option<Design<T>>);
 
-impl<T: Real> Candidate<T> for OneWidth {
+impl<T: Real> Candidate<T> for OneWidth<T> {
     fn name(&self) -> &'static str {
         "one width"
     }
 
     fn validate<'a>(&'a self, task: &'a Task<T>) -> Result<Trial<'a, T>> {
+        if let Some(design) = &self.0 {
+            return ridge::validate(task, vec![design.clone()], || Ok(design.clone()));
+        }
         let search = Search::new(task)?;
         let designs = task.each(task.folds.iter().collect(), |fold| search.best(fold))?;
         ridge::validate(task, designs, move || search.best(&[]))
@@ -56,23 +62,26 @@ pub(super) fn recipes(settings: &Auto) -> Result<Vec<Recipe>> {
             styles.into_iter().for_each(|style| offer(Some(style), None, &[]));
         }
         (Some(shape), steps) => {
-            let has_edges = shape.pixels() > 1 || settings.wants_oriented();
-            for cells in CELLS_PER_SIDE
-                .into_iter()
-                .filter(|_| has_edges && settings.features != Some(Features::Pixels))
-            {
+            let allows = |features| match settings.image_features() {
+                Some(chosen) => chosen == features,
+                None if features == Features::Learned => {
+                    shape.height.min(shape.width) >= PATCHED_SIDE
+                }
+                None => features == Features::Pixels || shape.pixels() > 1,
+            };
+            for cells in CELLS_PER_SIDE.into_iter().filter(|_| allows(Features::Oriented)) {
                 let cell = settings.cell.unwrap_or(ImageFeatures::cell_for(shape, cells));
-                offer(
-                    None,
-                    Some(ImageFeatures::new(shape.height, shape.width, cell)?),
-                    steps.unwrap_or(&[]),
-                );
+                let features = Extractor::Oriented(ImageFeatures::of(shape, cell)?);
+                offer(None, Some(features), steps.unwrap_or(&[]));
             }
-            for open in [&[][..], &[Step::UnitLength], &[Step::Standardise]]
-                .into_iter()
-                .filter(|_| !settings.wants_oriented())
-            {
-                offer(None, None, steps.unwrap_or(open));
+            if allows(Features::Learned) {
+                let features = Extractor::Learned(PatchLearner::new(shape).seed(settings.seed));
+                offer(None, Some(features), steps.unwrap_or(&[]));
+            }
+            for open in [&[][..], &[Step::UnitLength], &[Step::Standardise]] {
+                if allows(Features::Pixels) {
+                    offer(None, None, steps.unwrap_or(open));
+                }
             }
         }
     }
@@ -120,8 +129,10 @@ impl<'a, T: Real> Search<'a, T> {
             match prepare(&recipe) {
                 Ok(option) => options.push(option),
                 // Centred values do not suit a kernel for histograms, nor large ones a polynomial.
+                // Plain images have no patches to learn from.
                 Err(
                     error @ (Error::Negative { .. }
+                    | Error::Blank { .. }
                     | Error::OutOfRange { .. }
                     | Error::TooLarge { .. }),
                 ) => refusal = Some(error),
@@ -183,7 +194,13 @@ impl<'a, T: Real> Search<'a, T> {
         let (kernel, samples) = (kernel.widened(point.octaves), samples.gather(places));
         let Ok(gram) = gram(&kernel, &samples).map(widened) else { return Ok(point) };
         let (unit, wanted) = (mean_diagonal(&kernel, &samples), goals.dense());
-        let is_pixels = settings.image.is_some() && inputs.recipe.features.is_none();
+        let handicap = match inputs.recipe.features {
+            None if settings.image.is_some() => PIXEL_HANDICAP,
+            Some(Extractor::Learned(_)) => {
+                PATCH_HANDICAP[usize::from(self.task.count() > CROSS_FITTED_ROWS)]
+            }
+            _ => 1.0,
+        };
         let octaves = point.octaves;
         let loss = |ridge: i32| {
             let penalty = unit * settings.ridge.unwrap_or(START_RIDGE * 2.0_f64.powi(ridge));
@@ -193,10 +210,18 @@ impl<'a, T: Real> Search<'a, T> {
             let loss =
                 held_out_loss(&solution.held_out, &wanted, goals.weights(), self.task.has_classes);
             // Where the data cannot tell settings apart, the plainest win.
-            (loss + PULL * f64::from(octaves.abs() + ridge.abs() / 2))
-                * if is_pixels { PIXEL_HANDICAP } else { 1.0 }
+            (loss + PULL * f64::from(octaves.abs() + ridge.abs() / 2)) * handicap
         };
         point.loss = loss(point.ridge);
+        if std::env::var("KD").is_ok() {
+            eprintln!(
+                "opt {} {:?} oct {} loss {:.2}",
+                point.option,
+                inputs.outputs(),
+                point.octaves,
+                point.loss / handicap
+            );
+        }
         // In single precision, a small ridge would amplify rounding.
         let allowed = if T::EPSILON.wide() > 1e-10 { -8 } else { -18 }..=10;
         for step in [-2, 2].into_iter().filter(|_| settings.ridge.is_none()) {
@@ -218,7 +243,7 @@ impl<'a, T: Real> Search<'a, T> {
 
 /// The weighted squared error. For classes, that of the probabilities at the best of a few
 /// temperatures, which are bounded so that nearly flat scores cannot be read.
-fn held_out_loss(
+pub(super) fn held_out_loss(
     scores: &DMatrix<f64>,
     wanted: &DMatrix<f64>,
     weights: &[f64],

@@ -15,17 +15,17 @@ pub struct Auto {
     pub kernel: Option<AnyKernel>,
     /// What a table's columns hold. By default numbers. Either way, NaN is a missing cell.
     pub schema: Option<Schema>,
-    /// The height and width, if each sample is an image stored row by row.
+    /// The size, if each sample is an image stored row by row.
     pub image: Option<ImageShape>,
-    /// What the kernel sees of an image. By default oriented features, unless pixels are clearly
-    /// better.
+    /// What the kernel sees of an image. By default the better of the oriented and the learned
+    /// features, unless pixels are clearly better still.
     pub features: Option<Features>,
     /// The cell size of oriented features, in pixels. Setting it selects them.
     pub cell: Option<usize>,
     /// The preprocessing, after any image features. An empty list means none.
     pub steps: Option<Vec<Step>>,
-    /// Learns a dictionary with this many atoms for each class, by NLDD. By default the read-out's
-    /// atoms are training samples.
+    /// Makes the model a dictionary with this many atoms for each class, or in all for values. They
+    /// are [trained](kdict::trained), or learned by NLDD if a rule or another kernel is set.
     pub atoms_per_class: Option<usize>,
     /// The most atoms in a code. Setting it selects a residual rule on a learned dictionary.
     pub sparsity: Option<usize>,
@@ -56,6 +56,8 @@ pub enum Features {
     Pixels,
     /// [`ImageFeatures`].
     Oriented,
+    /// [`PatchFeatures`](kdict_image::PatchFeatures), which only the default model learns.
+    Learned,
 }
 
 /// A [`kdict::Rule`] without its parameters.
@@ -167,8 +169,13 @@ impl Auto {
         if let Route::Landmarks(landmarks) = self.route {
             check::at_least_one("the number of landmarks", landmarks.count)?;
         }
-        if let (Some(cell), Some(Features::Pixels)) = (self.cell, self.features) {
-            return Err(Error::setting("the cell size", cell, "left open when pixels are used"));
+        if let (Some(cell), Some(Features::Pixels | Features::Learned)) = (self.cell, self.features)
+        {
+            return Err(Error::setting(
+                "the cell size",
+                cell,
+                "left open unless features are oriented",
+            ));
         }
         check::size(
             "columns in the schema",
@@ -176,12 +183,12 @@ impl Auto {
             self.schema.as_ref().map_or(inputs, |it| it.kinds().len()),
         )?;
         match self.image {
-            Some(shape @ ImageShape { height, width, .. }) => {
+            Some(shape) => {
                 check::size("pixels per image", shape.values(), inputs)?;
-                self.cell.map_or(Ok(()), |cell| ImageFeatures::new(height, width, cell).map(drop))
+                self.cell.map_or(Ok(()), |cell| ImageFeatures::of(shape, cell).map(drop))
             }
-            None if self.wants_oriented() => {
-                Err(Error::setting("the image shape", "unknown", "given for oriented features"))
+            None if self.image_features().is_some_and(|it| it != Features::Pixels) => {
+                Err(Error::setting("the image shape", "unknown", "given for image features"))
             }
             None => Ok(()),
         }
@@ -205,7 +212,14 @@ impl Auto {
         self.image.is_none() && !self.is_precomputed()
     }
 
-    pub(super) fn wants_oriented(&self) -> bool {
-        self.cell.is_some() || self.features == Some(Features::Oriented)
+    /// The image features that the user has chosen.
+    pub(super) fn image_features(&self) -> Option<Features> {
+        self.features.or(self.cell.map(|_| Features::Oriented))
+    }
+
+    /// Whether nothing is set that trained atoms would not keep.
+    pub(super) fn allows_trained_atoms(&self) -> bool {
+        self.kernel.as_ref().is_none_or(|kernel| *kernel == AnyKernel::default())
+            && self.rules().len() == 3
     }
 }

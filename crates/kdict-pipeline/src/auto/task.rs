@@ -10,7 +10,7 @@ use rayon::prelude::*;
 use super::Auto;
 use super::tuning::{
     CROSS_FITTED_ROWS, FOLDS, MOST_HELD_OUT, SCARCE_ROWS, SCREENING_ROWS, SCREENING_SCORES,
-    USEFUL_CLASS,
+    SMALL_FOLD, USEFUL_CLASS,
 };
 
 /// Rows are numbered from 0, and are in random order.
@@ -51,9 +51,11 @@ impl<'a, T: Real> Task<'a, T> {
         let mut order: Vec<usize> = (0..rows.len()).collect();
         order.sort_by_key(|&row| classes[row]);
         let most = MOST_HELD_OUT.0.min(MOST_HELD_OUT.1 / goals.outputs()).max(1);
+        // Trained atoms can take in a small fold afterwards, and would start anew after a large one.
+        let has_atoms = settings.image.is_some() || settings.atoms_per_class.is_some();
         let (hands, kept) = match rows.len() {
             count if count <= CROSS_FITTED_ROWS.min(most) => (FOLDS, FOLDS),
-            count => (count.div_ceil(most).max(FOLDS), 1),
+            count => (count.div_ceil(most).max(if has_atoms { SMALL_FOLD } else { FOLDS }), 1),
         };
         let deal = |hand: usize| {
             let mut fold: Vec<usize> = order.iter().copied().skip(hand).step_by(hands).collect();
@@ -112,6 +114,11 @@ impl<'a, T: Real> Task<'a, T> {
     /// The rows that have held-out scores, in the order of those scores.
     pub fn validated(&self) -> Vec<usize> {
         self.folds.concat()
+    }
+
+    /// Whether nearly all rows are known while the only fold is held out.
+    pub fn has_small_fold(&self) -> bool {
+        matches!(&self.folds[..], [fold] if fold.len() <= self.count().div_ceil(SMALL_FOLD))
     }
 
     /// The number of rows in each class.

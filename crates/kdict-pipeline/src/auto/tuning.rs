@@ -10,6 +10,8 @@ pub const CROSS_FITTED_ROWS: usize = 3000;
 pub const FOLDS: usize = 3;
 /// A single fold has at most this many rows, and this many scores.
 pub const MOST_HELD_OUT: (usize, usize) = (3000, 1_500_000);
+/// Where trained atoms are likely to win, it is at most one of this many parts.
+pub const SMALL_FOLD: usize = 8;
 /// With fewer rows than this beyond the first of each class, tuning would follow noise.
 pub const SCARCE_ROWS: usize = 30;
 /// Past this many rows, or scores of small classes, candidates are first tried on a subsample of the second size.
@@ -103,6 +105,12 @@ pub const SEARCHED_ROWS: usize = 1000;
 pub const CELLS_PER_SIDE: [f64; 5] = [8.0, 16.0, 11.0, 5.5, 4.0];
 /// Pixels must beat image features by this factor.
 pub const PIXEL_HANDICAP: f64 = 1.15;
+/// Likewise learned features, on few images and on many. They make a kernel model much larger, and
+/// gain more than the others from the images that the search does not see.
+pub const PATCH_HANDICAP: [f64; 2] = [1.05, 0.9];
+/// They are learned from this many images, if those have at least this many pixels a side.
+pub const PATCHED_IMAGES: usize = 600;
+pub const PATCHED_SIDE: usize = 12;
 /// Tables start from these widths, in doublings of the default. Images have a known scale.
 pub const START_OCTAVES: [i32; 5] = [0, -2, -5, -8, 3];
 
@@ -113,6 +121,28 @@ pub const EXACT_ROWS: usize = 10_000;
 pub const LANDMARKS: usize = 4000;
 /// Single precision halves the time of a large solve, where the ridge is at least this per row.
 pub const SINGLE_PRECISION: (usize, f64) = (300, 1e-6);
+
+// Trained atoms.
+
+/// They replace the mix unless their held-out squared error is this many times its own: on a table,
+/// and on images, where kernel ridge takes a hundred times their space.
+pub const ATOMS_LEEWAY: [f64; 2] = [1.01, 1.08];
+/// Images are copied while that leaves at most this many.
+pub const COPIED_ROWS: usize = 40_000;
+/// A mirror counts as a symmetry if it raises the held-out loss by at most this factor.
+pub const MIRROR_LEEWAY: f64 = 1.07;
+/// A shift is this many times shorter than an image's side.
+pub const SHIFTS_PER_SIDE: usize = 32;
+
+// Levels and wavelets.
+
+/// A sum over levels is tried on tables whose rows give up to this many numbers.
+pub const FEW_COLUMNS: usize = 4;
+/// Wavelets are tried from this many rows, and may spare the others from the second number.
+pub const WAVELET_ROWS: usize = 100;
+pub const WAVELETS_ALONE_ROWS: usize = 50_000;
+/// A fold that is this many times smaller than the table is not worth a second fit.
+pub const NEGLIGIBLE_FOLD: usize = 100;
 
 // Other candidates.
 

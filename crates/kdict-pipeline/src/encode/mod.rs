@@ -216,6 +216,11 @@ impl Encoder {
         self.columns.iter().map(Coding::outputs).sum()
     }
 
+    /// The column that each output comes from.
+    pub(crate) fn sources(&self) -> Vec<usize> {
+        self.columns.iter().enumerate().flat_map(|(at, it)| vec![at; it.outputs()]).collect()
+    }
+
     /// For each output, the number of the group that it shares a weight with, and whether it is
     /// one of several categories. A flag for missing cells and a column's effects are groups too.
     pub(crate) fn groups(&self) -> Vec<(usize, bool)> {

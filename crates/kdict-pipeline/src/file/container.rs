@@ -25,15 +25,20 @@ const CHECKSUM_BYTES: usize = 4;
 
 const _: () = assert!(cfg!(target_endian = "little"), "tensors are stored as they are in memory");
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize)]
 struct Versioned<D> {
     version: u64,
+    precision: &'static str,
     #[serde(flatten)]
     description: D,
 }
 
 fn dtype<T: Real>() -> Dtype {
     if size_of::<T>() == 4 { Dtype::F32 } else { Dtype::F64 }
+}
+
+fn name(dtype: Dtype) -> &'static str {
+    if dtype == Dtype::F32 { "f32" } else { "f64" }
 }
 
 struct Tensor<'a> {
@@ -77,6 +82,15 @@ impl<'a> Tensors<'a> {
         self.push::<T>(name, vec![matrix.ncols(), matrix.nrows()], bytes);
     }
 
+    /// [`copy`](Self::copy), in single precision if that loses nothing.
+    pub fn compact<T: Real>(&mut self, name: String, matrix: &DMatrix<T>) {
+        let single = matrix.map(|value| value.wide() as f32);
+        match single.iter().zip(matrix).all(|(&single, value)| f64::from(single) == value.wide()) {
+            true => self.copy(name, &single),
+            false => self.copy(name, matrix),
+        }
+    }
+
     pub fn vector<T: Real>(&mut self, name: String, values: &'a [T]) {
         self.push::<T>(name, vec![1, values.len()], Cow::Borrowed(bytemuck::cast_slice(values)));
     }
@@ -86,8 +100,9 @@ impl<'a> Tensors<'a> {
     }
 
     /// The whole file.
-    pub fn finish(mut self, description: impl Serialize) -> Result<Vec<u8>, FileError> {
-        let description = Versioned { version: FORMAT_VERSION, description };
+    pub fn finish<T: Real>(mut self, description: impl Serialize) -> Result<Vec<u8>, FileError> {
+        let description =
+            Versioned { version: FORMAT_VERSION, precision: name(dtype::<T>()), description };
         let text = serde_json::to_string(&description).map_err(FileError::invalid)?;
         // Tensors are laid out by falling alignment, so this one ends the file.
         let bytes = Cow::Borrowed(&[0; CHECKSUM_BYTES][..]);
@@ -138,7 +153,16 @@ impl<'a> Container<'a> {
 
     /// `"f32"` or `"f64"`.
     pub(super) fn precision(&self) -> &'static str {
-        if self.tensors.iter().any(|(_, it)| it.dtype() == Dtype::F32) { "f32" } else { "f64" }
+        #[derive(Deserialize)]
+        struct Stated {
+            precision: String,
+        }
+        // In version 1, all the tensors have the model's precision.
+        let is_single = match self.description() {
+            Ok(Stated { precision }) => precision == name(Dtype::F32),
+            Err(_) => self.tensors.iter().any(|(_, it)| it.dtype() == Dtype::F32),
+        };
+        name(if is_single { Dtype::F32 } else { Dtype::F64 })
     }
 
     pub(super) fn description<D: DeserializeOwned>(&self) -> Result<D, FileError> {
@@ -157,6 +181,9 @@ impl<'a> Container<'a> {
                 let mut matrix = zeros(rows, columns);
                 bytemuck::cast_slice_mut(matrix.as_mut_slice()).copy_from_slice(tensor.data());
                 Ok(matrix)
+            }
+            _ if (tensor.dtype(), dtype::<T>()) == (Dtype::F32, Dtype::F64) => {
+                Ok(self.matrix::<f32>(name)?.map(|value| T::of(value.into())))
             }
             _ => Err(FileError::Invalid(format!("tensor {name} has the wrong shape or type"))),
         }

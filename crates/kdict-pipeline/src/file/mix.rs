@@ -4,9 +4,9 @@ use kernel_core::{Real, check};
 
 use super::container::Tensors;
 use super::parts::each;
-use super::{Container, FileError, read, v2, write};
+use super::{Container, FileError, chain, expert, v2};
 use crate::predictor::{Decision, Output};
-use crate::{Choices, Expert, Member, Predictor, Share, Tuned, Validation};
+use crate::{Choices, Member, Predictor, Share, Tuned, Validation};
 
 pub(super) fn store<'a, T: Real>(
     file: &mut Tensors<'a>,
@@ -14,20 +14,8 @@ pub(super) fn store<'a, T: Real>(
 ) -> v2::Mix {
     let member = |(index, (member, share)): (usize, (&'a Member<T>, &Share))| {
         let tensors = format!("members.{index}.");
-        let chain = write::chain(file, &tensors, &member.chain);
-        let expert = match &member.expert {
-            Expert::Dictionary(scorer) => {
-                v2::Expert::Dictionary(write::scorer(file, tensors, scorer))
-            }
-            Expert::Means(means) => {
-                file.matrix(format!("{tensors}means"), means);
-                v2::Expert::Means { tensors }
-            }
-            Expert::Linear(weights) => {
-                file.matrix(format!("{tensors}weights"), weights);
-                v2::Expert::Linear { tensors }
-            }
-        };
+        let chain = chain::store(file, &tensors, &member.chain);
+        let expert = expert::store(file, tensors, &member.expert);
         let (scale, offsets, weight) = (member.scale.into(), member.offsets.clone(), member.weight);
         v2::Member {
             name: share.name.clone(),
@@ -70,17 +58,9 @@ pub(super) fn restore<T: Real>(
 ) -> Result<Tuned<T>, FileError> {
     let (mut members, mut shares) = (Vec::new(), Vec::new());
     for v2::Member { name, share, chain, expert, scale, offsets, weight } in stored.members {
-        let expert = match expert {
-            v2::Expert::Dictionary(scorer) => Expert::Dictionary(read::scorer(file, scorer)?),
-            v2::Expert::Means { tensors } => {
-                Expert::Means(file.finite(&format!("{tensors}means"))?)
-            }
-            v2::Expert::Linear { tensors } => {
-                Expert::Linear(file.finite(&format!("{tensors}weights"))?)
-            }
-        };
+        let expert = expert::restore(file, expert)?;
         members.push(Member {
-            chain: read::chain(file, inputs, chain)?,
+            chain: chain::restore(file, inputs, chain)?,
             expert,
             scale: scale.into(),
             offsets,

@@ -3,7 +3,9 @@
 //! Each version has types of its own, so that no change to a model can change the format. An older
 //! version is upgraded to the newest, and only that is read into a model or written from one.
 
+mod chain;
 mod container;
+mod expert;
 mod mix;
 mod parts;
 pub(crate) mod read;

@@ -3,7 +3,7 @@
 //! Released files hold them, so a name here never changes its spelling or its meaning. A later
 //! version may add a variant, or a field with a default.
 
-use kernel_core::{Error, Morlet, Polynomial, Wavelet, WaveletKernel};
+use kernel_core::{Error, Grid, LevelSum, Morlet, Polynomial, Wavelet, WaveletKernel};
 use serde::{Deserialize, Serialize};
 
 use crate::AnyKernel;
@@ -13,7 +13,7 @@ use crate::AnyKernel;
 macro_rules! mirror {
     (struct $name:ident = $live:path { $($field:ident: $type:ty),* $(,)? }) => {
         #[derive(Serialize, Deserialize)]
-        pub(super) struct $name { $(pub $field: $type),* }
+        pub(crate) struct $name { $(pub $field: $type),* }
 
         impl From<$live> for $name {
             fn from(live: $live) -> Self {
@@ -30,7 +30,7 @@ macro_rules! mirror {
     (enum $name:ident = $live:path { $($variant:ident),* $(,)? }) => {
         #[derive(Clone, Copy, Serialize, Deserialize)]
         #[serde(rename_all = "kebab-case")]
-        pub(super) enum $name { $($variant),* }
+        pub(crate) enum $name { $($variant),* }
 
         impl From<$live> for $name {
             fn from(live: $live) -> Self {
@@ -52,6 +52,7 @@ pub(super) use mirror;
 mirror!(enum Selection = kdict::Selection { Correlation, Residual });
 mirror!(enum Band = kernel_core::Band { Approximation, Detail, Diagonal });
 mirror!(enum Solver = mkpca::Method { KernelMatrix, Linear, WaveletFeatures, Landmarks });
+mirror!(enum Inverse = mkpca::Inverse { Learned, Search });
 mirror!(enum HeldOut = crate::HeldOut { LeaveOneOut, Folds });
 mirror!(struct Objective = kdict::Objective { reconstruction: f64, fisher: f64, coherence: f64 });
 mirror!(struct Lookup = crate::lookup::Lookup { mean_diagonal: f64, constant_diagonal: bool });
@@ -80,14 +81,14 @@ pub(super) fn each<A: Into<B>, B>(items: impl IntoIterator<Item = A>) -> Vec<B> 
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Metadata {
+pub(crate) struct Metadata {
     pub feature_names: Option<Vec<String>>,
     pub image: Option<Image>,
     pub extra: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-pub(super) struct Image {
+pub(crate) struct Image {
     pub height: usize,
     pub width: usize,
     #[serde(default = "grey")]
@@ -100,16 +101,18 @@ fn grey() -> usize {
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Oriented {
+pub(crate) struct Oriented {
     pub height: usize,
     pub width: usize,
+    #[serde(default = "grey")]
+    pub channels: usize,
     pub cell: usize,
 }
 
 /// A fitted preprocessing step, whose numbers are tensors.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Transform {
+pub(crate) enum Transform {
     UnitLength,
     Scale,
     Project,
@@ -118,28 +121,34 @@ pub(super) enum Transform {
 /// A preprocessing step as it was asked for.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Step {
+pub(crate) enum Step {
     UnitLength,
     Standardise,
     Pca { components: usize, whiten: bool, centre: bool },
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Dictionary {
+pub(crate) struct Dictionary {
     pub kernel: Kernel,
     pub blocks: usize,
     pub landmarks: Option<usize>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(super) struct Components<K> {
+pub(crate) struct Components<K> {
     pub kernel: K,
     pub summary: Summary,
+    #[serde(default = "search")]
+    pub inverse: Inverse,
+}
+
+fn search() -> Inverse {
+    Inverse::Search
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(tag = "name", rename_all = "kebab-case")]
-pub(super) enum Kernel {
+pub(crate) enum Kernel {
     Linear,
     Polynomial { degree: u32, gamma: f64, offset: f64 },
     Gaussian { width: Option<f64> },
@@ -148,22 +157,25 @@ pub(super) enum Kernel {
     ChiSquared { width: Option<f64> },
     Intersection,
     Wavelet(Level),
+    Levels { wavelet: Filter, finest: i32, weights: Vec<f64> },
     Morlet { width: Option<f64> },
     Precomputed,
 }
 
 /// A wavelet kernel.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Level {
+pub(crate) struct Level {
     wavelet: Filter,
     level: Option<i32>,
     band: Band,
     normalised: bool,
+    #[serde(default)]
+    averaged: bool,
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(untagged)]
-enum Filter {
+pub(crate) enum Filter {
     Named(String),
     Taps(Vec<f64>),
 }
@@ -181,6 +193,9 @@ impl From<AnyKernel> for Kernel {
             AnyKernel::ChiSquared(it) => Self::ChiSquared { width: it.width },
             AnyKernel::Intersection(_) => Self::Intersection,
             AnyKernel::Wavelet(it) => Self::Wavelet(it.into()),
+            AnyKernel::Levels(LevelSum { wavelet, finest, weights }) => {
+                Self::Levels { wavelet: wavelet.into(), finest, weights }
+            }
             AnyKernel::Morlet(it) => Self::Morlet { width: it.width },
             AnyKernel::Precomputed(_) => Self::Precomputed,
         }
@@ -202,29 +217,48 @@ impl TryFrom<Kernel> for AnyKernel {
             Kernel::ChiSquared { width } => kernel_core::ChiSquared { width }.into(),
             Kernel::Intersection => kernel_core::Intersection.into(),
             Kernel::Wavelet(level) => Self::Wavelet(level.try_into()?),
+            Kernel::Levels { wavelet, finest, weights } => {
+                LevelSum { wavelet: wavelet.try_into()?, finest, weights }.into()
+            }
             Kernel::Morlet { width } => Morlet { width }.into(),
             Kernel::Precomputed => kernel_core::Precomputed.into(),
         })
     }
 }
 
+impl From<Wavelet> for Filter {
+    fn from(wavelet: Wavelet) -> Self {
+        let taps = || Self::Taps(wavelet.filter().to_vec());
+        wavelet.name().map_or_else(taps, |name| Self::Named(name.into()))
+    }
+}
+
+impl TryFrom<Filter> for Wavelet {
+    type Error = Error;
+
+    fn try_from(filter: Filter) -> Result<Self, Error> {
+        match filter {
+            Filter::Named(name) => name.parse(),
+            Filter::Taps(taps) => Self::from_filter(&taps),
+        }
+    }
+}
+
 impl From<WaveletKernel> for Level {
-    fn from(WaveletKernel { wavelet, level, band, normalised, .. }: WaveletKernel) -> Self {
-        let taps = || Filter::Taps(wavelet.filter().to_vec());
-        let wavelet = wavelet.name().map_or_else(taps, |name| Filter::Named(name.into()));
-        Self { wavelet, level, band: band.into(), normalised }
+    fn from(WaveletKernel { wavelet, level, band, normalised, grid }: WaveletKernel) -> Self {
+        let averaged = grid == Grid::Averaged;
+        Self { wavelet: wavelet.into(), level, band: band.into(), normalised, averaged }
     }
 }
 
 impl TryFrom<Level> for WaveletKernel {
     type Error = Error;
 
-    fn try_from(Level { wavelet, level, band, normalised }: Level) -> Result<Self, Error> {
-        let wavelet = match wavelet {
-            Filter::Named(name) => name.parse()?,
-            Filter::Taps(taps) => Wavelet::from_filter(&taps)?,
-        };
-        Ok(Self { level, band: band.into(), normalised, ..Self::new(wavelet) })
+    fn try_from(
+        Level { wavelet, level, band, normalised, averaged }: Level,
+    ) -> Result<Self, Error> {
+        let grid = if averaged { Grid::Averaged } else { Grid::Fixed };
+        Ok(Self { wavelet: wavelet.try_into()?, level, band: band.into(), normalised, grid })
     }
 }
 

@@ -2,15 +2,14 @@
 
 use std::sync::OnceLock;
 
-use kdict::{Classifier, Dictionary, Head, KSvdModel, Scorer};
-use kdict_image::{ImageFeatures, ImageShape, PixelOrder};
-use kernel_core::preprocess::{Preprocessor, Transform};
+use kdict::{Classifier, Dictionary, Head, KSvdModel, Online, OnlineLearner, OnlineState, Scorer};
+use kdict_image::{ImageShape, PixelOrder};
 use kernel_core::{Basis, Error, Expansion, Kernel, Real, check};
-use mkpca::{KernelPcaModel, MkpcaModel, Parts};
+use mkpca::{AnomalyModel, AnomalyParts, AnomalySummary, KernelPcaModel, MkpcaModel, Parts};
 
 use super::parts::{self, each};
-use super::{Container, FileError, mix, v1, v2};
-use crate::{AnyKernel, Atoms, Chain, Encoder, Metadata, Model, Pipeline, Schema, Stage};
+use super::{Container, FileError, chain, mix, v1, v2};
+use crate::{AnyKernel, Atoms, Kind, Metadata, Model, Pipeline, Schema, Stage};
 
 type Result<T> = std::result::Result<T, FileError>;
 
@@ -19,7 +18,7 @@ pub(crate) fn read<T: Real>(file: &Container) -> Result<Pipeline<T>> {
         1 => file.description::<v1::Description>()?.into(),
         _ => file.description()?,
     };
-    let chain = chain(file, stored.features, stored.chain)?;
+    let chain = chain::restore(file, stored.features, stored.chain)?;
     let model = model(file, stored.model, chain.outputs(), stored.classes.len())?;
     check::size("features", model.features(), chain.outputs())?;
     if !model.kind().is_classifier() {
@@ -53,7 +52,15 @@ pub(crate) fn read<T: Real>(file: &Container) -> Result<Pipeline<T>> {
         chain.inputs(),
         schema.as_ref().map_or(chain.inputs(), |it| it.kinds().len()),
     )?;
+    let learner = stored.online.map(|stored| online(file, stored)).transpose()?;
+    if let Some(OnlineState { atoms, .. }) = learner.as_ref().map(OnlineLearner::state) {
+        let plain = model.dictionary().and_then(|it| it.plain_atoms());
+        if model.kind() != Kind::Dictionary || plain.is_none_or(|it| it.shape() != atoms.shape()) {
+            return Err(FileError::invalid("the online state does not suit the model"));
+        }
+    }
     Ok(Pipeline {
+        learner,
         schema,
         classes: stored.classes,
         training_samples: stored.training_samples,
@@ -65,54 +72,24 @@ pub(crate) fn read<T: Real>(file: &Container) -> Result<Pipeline<T>> {
     })
 }
 
+fn online<T: Real>(file: &Container, stored: v2::Online) -> Result<OnlineLearner<T>> {
+    let v2::Online { coder, batch_size, non_negative, idle, seen } = stored;
+    let settings = Online::new(kdict::Coder::from(coder)).batch_size(batch_size);
+    Ok(settings.non_negative_atoms(non_negative).resume(OnlineState {
+        atoms: file.matrix("online.atoms")?,
+        weight_products: file.matrix("online.weight_products")?,
+        sample_products: file.matrix("online.sample_products")?,
+        idle,
+        seen,
+    })?)
+}
+
 fn pictures<T: Real>(file: &Container, counts: Vec<usize>, pixels: usize) -> Result<Atoms<T>> {
     let points = file.matrix("pictures")?;
     check::samples(pixels, &points)?;
     let total = counts.iter().fold(0_usize, |sum, &count| sum.saturating_add(count));
     check::size("pictures", total, points.ncols())?;
     Ok(Atoms { points, counts })
-}
-
-pub(super) fn chain<T: Real>(
-    file: &Container,
-    inputs: usize,
-    stages: Vec<v2::Stage>,
-) -> Result<Chain<T>> {
-    let mut chain = Chain::new(inputs);
-    for stage in stages {
-        chain.push(match stage {
-            v2::Stage::Lookup(lookup) => Stage::Lookup(lookup.into()),
-            v2::Stage::Fill { tensors } => Stage::Fill(file.vector(&format!("{tensors}fill"))?),
-            v2::Stage::Encode { columns } => Stage::Encode(Encoder::from_parts(each(columns))?),
-            v2::Stage::Oriented(it) => {
-                Stage::Oriented(ImageFeatures::new(it.height, it.width, it.cell)?)
-            }
-            v2::Stage::Steps { tensors, steps } => {
-                let read = |(at, step)| transform(file, &format!("{tensors}steps.{at}"), step);
-                let steps = steps.into_iter().enumerate().map(read).collect::<Result<_>>()?;
-                Stage::Steps(Preprocessor::from_parts(chain.outputs(), steps)?)
-            }
-        })?;
-    }
-    Ok(chain)
-}
-
-fn transform<T: Real>(
-    file: &Container,
-    name: &str,
-    step: parts::Transform,
-) -> Result<Transform<T>> {
-    let vector = |part: &str| file.vector(&format!("{name}.{part}"));
-    Ok(match step {
-        parts::Transform::UnitLength => Transform::UnitLength,
-        parts::Transform::Scale => {
-            Transform::Scale { mean: vector("mean")?, factors: vector("factors")? }
-        }
-        parts::Transform::Project => Transform::Project {
-            mean: vector("mean")?,
-            axes: file.matrix(&format!("{name}.axes"))?,
-        },
-    })
 }
 
 fn model<T: Real>(
@@ -136,14 +113,29 @@ fn model<T: Real>(
         }
         v2::Model::Nldd(stored) => Model::Nldd(classifier(stored)?),
         v2::Model::KsvdClassifier(stored) => Model::KSvdClassifier(classifier(stored)?),
-        v2::Model::Dictionary { dictionary: stored, pursuit, history } => {
+        v2::Model::Dictionary { dictionary: stored, coder, history } => {
             let (atoms, gram) = (dictionary(file, "", stored)?, file.matrix("grams.0")?);
-            Model::Dictionary(KSvdModel::from_parts(atoms, gram, pursuit.into(), history)?)
+            Model::Dictionary(KSvdModel::new(atoms, gram, coder.into(), history)?)
         }
         v2::Model::KernelPca(stored) => Model::KernelPca(components(file, 0, stored)?),
         v2::Model::Mkpca { levels } => {
             let levels = levels.into_iter().enumerate().map(|(at, it)| components(file, at, it));
             Model::Mkpca(MkpcaModel::from_levels(levels.collect::<Result<_>>()?)?)
+        }
+        v2::Model::Detector(v2::Detector {
+            scalings,
+            columns,
+            resolutions,
+            false_alarms,
+            threshold,
+        }) => {
+            let references =
+                (0..resolutions.len()).map(|at| file.matrix(&format!("references.{at}")));
+            let references = references.collect::<Result<_>>()?;
+            let (scalings, resolutions) = (each(scalings), each(resolutions));
+            let summary =
+                AnomalySummary { scalings, columns, resolutions, false_alarms, threshold };
+            Model::Detector(AnomalyModel::from_parts(AnomalyParts::<f32> { summary, references })?)
         }
     })
 }
@@ -197,6 +189,6 @@ fn components<T: Real, K: Kernel<T>>(
         summary: stored.summary.into(),
         samples: file.matrix(&format!("levels.{level}.samples"))?,
         weights: file.matrix(&format!("levels.{level}.weights"))?,
-        inverse: mkpca::Inverse::Search,
+        inverse: stored.inverse.into(),
     })?)
 }

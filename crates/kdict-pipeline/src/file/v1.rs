@@ -88,6 +88,7 @@ impl From<Description> for v2::Description {
             classes: old.classes,
             training_samples: old.training_samples,
             pictures: old.pictures,
+            online: None,
             metadata: old.metadata,
         }
     }
@@ -100,7 +101,7 @@ impl From<Model> for v2::Model {
             Model::Nldd(classifier) => Self::Nldd(classifier.into()),
             Model::KsvdClassifier(classifier) => Self::KsvdClassifier(classifier.into()),
             Model::Dictionary { dictionary, pursuit, history } => {
-                Self::Dictionary { dictionary, pursuit, history }
+                v2::Model::Dictionary { dictionary, coder: v2::Coder::Omp(pursuit), history }
             }
             Model::KernelPca(components) => Self::KernelPca(components),
             Model::Mkpca { levels } => Self::Mkpca { levels },

@@ -1,15 +1,14 @@
 //! From a [`Pipeline`] to a file's description and tensors.
 
-use kdict::{Classifier, Dictionary, Head, Scorer};
+use kdict::{Classifier, Dictionary, Head, OnlineLearner, OnlineState, Scorer};
 use kdict_image::{ImageShape, PixelOrder};
-use kernel_core::preprocess::Transform;
 use kernel_core::{Kernel, Real};
-use mkpca::{KernelPcaModel, Parts};
+use mkpca::{AnomalyParts, AnomalySummary, KernelPcaModel, Parts};
 
 use super::container::Tensors;
 use super::parts::{self, each};
-use super::{FileError, mix, v2};
-use crate::{AnyKernel, Atoms, Chain, Metadata, Model, Pipeline, Stage};
+use super::{FileError, chain, mix, v2};
+use crate::{AnyKernel, Atoms, Metadata, Model, Pipeline};
 
 pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileError> {
     pipeline.metadata.check(pipeline.chain.inputs())?;
@@ -25,7 +24,7 @@ pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileErro
     let description = v2::Description {
         features: pipeline.chain.inputs(),
         schema: pipeline.schema.as_ref().map(|schema| each(schema.kinds())),
-        chain: chain(&mut file, "", &pipeline.chain),
+        chain: chain::store(&mut file, "", &pipeline.chain),
         model: model(&mut file, &pipeline.model),
         classes: pipeline.classes.clone(),
         training_samples: pipeline.training_samples,
@@ -33,56 +32,19 @@ pub(crate) fn write<T: Real>(pipeline: &Pipeline<T>) -> Result<Vec<u8>, FileErro
             file.matrix("pictures".into(), points);
             counts.clone()
         }),
+        online: pipeline.learner.as_ref().map(|learner| online(&mut file, learner)),
         metadata: parts::Metadata { feature_names, image, extra },
     };
-    file.finish(description)
+    file.finish::<T>(description)
 }
 
-pub(super) fn chain<'a, T: Real>(
-    file: &mut Tensors<'a>,
-    tensors: &str,
-    chain: &'a Chain<T>,
-) -> Vec<v2::Stage> {
-    let stage = |(index, stage): (usize, &'a Stage<T>)| match stage {
-        Stage::Lookup(lookup) => v2::Stage::Lookup((*lookup).into()),
-        Stage::Fill(values) => {
-            let tensors = format!("{tensors}chain.{index}.");
-            file.vector(format!("{tensors}fill"), values);
-            v2::Stage::Fill { tensors }
-        }
-        Stage::Encode(encoder) => v2::Stage::Encode { columns: each(encoder.columns.clone()) },
-        Stage::Oriented(features) => {
-            let ImageShape { height, width, .. } = features.shape();
-            v2::Stage::Oriented(parts::Oriented { height, width, cell: features.cell() })
-        }
-        Stage::Steps(steps) => {
-            let tensors = format!("{tensors}chain.{index}.");
-            let write = |(at, step)| transform(file, &format!("{tensors}steps.{at}"), step);
-            let steps = steps.transforms().iter().enumerate().map(write).collect();
-            v2::Stage::Steps { tensors, steps }
-        }
-    };
-    chain.stages().iter().enumerate().map(stage).collect()
-}
-
-fn transform<'a, T: Real>(
-    file: &mut Tensors<'a>,
-    name: &str,
-    step: &'a Transform<T>,
-) -> parts::Transform {
-    match step {
-        Transform::UnitLength => parts::Transform::UnitLength,
-        Transform::Scale { mean, factors } => {
-            file.vector(format!("{name}.mean"), mean);
-            file.vector(format!("{name}.factors"), factors);
-            parts::Transform::Scale
-        }
-        Transform::Project { mean, axes } => {
-            file.vector(format!("{name}.mean"), mean);
-            file.matrix(format!("{name}.axes"), axes);
-            parts::Transform::Project
-        }
-    }
+fn online<'a, T: Real>(file: &mut Tensors<'a>, learner: &'a OnlineLearner<T>) -> v2::Online {
+    let OnlineState { atoms, weight_products, sample_products, idle, seen } = learner.state();
+    file.matrix("online.atoms".into(), atoms);
+    file.matrix("online.weight_products".into(), weight_products);
+    file.matrix("online.sample_products".into(), sample_products);
+    let (coder, batch_size, non_negative) = learner.settings();
+    v2::Online { coder: coder.into(), batch_size, non_negative, idle: idle.clone(), seen: *seen }
 }
 
 fn model<'a, T: Real>(file: &mut Tensors<'a>, model: &'a Model<T>) -> v2::Model {
@@ -97,10 +59,10 @@ fn model<'a, T: Real>(file: &mut Tensors<'a>, model: &'a Model<T>) -> v2::Model 
         Model::KSvdClassifier(model) => v2::Model::KsvdClassifier(classifier(model)),
         Model::Dictionary(model) => {
             file.matrix("grams.0".into(), model.gram());
-            let (pursuit, history) = (model.pursuit().into(), model.history().to_vec());
+            let (coder, history) = (model.coder().into(), model.history().to_vec());
             v2::Model::Dictionary {
                 dictionary: dictionary(file, "", model.dictionary()),
-                pursuit,
+                coder,
                 history,
             }
         }
@@ -108,6 +70,23 @@ fn model<'a, T: Real>(file: &mut Tensors<'a>, model: &'a Model<T>) -> v2::Model 
         Model::Mkpca(model) => {
             let level = |(index, level)| components(file, index, level);
             v2::Model::Mkpca { levels: model.levels().iter().enumerate().map(level).collect() }
+        }
+        Model::Detector(model) => {
+            let AnomalyParts::<f32> { summary, references } = model.to_parts();
+            references
+                .iter()
+                .enumerate()
+                .for_each(|(at, it)| file.copy(format!("references.{at}"), it));
+            let AnomalySummary { scalings, columns, resolutions, false_alarms, threshold } =
+                summary;
+            let (scalings, resolutions) = (each(scalings), each(resolutions));
+            v2::Model::Detector(v2::Detector {
+                scalings,
+                columns,
+                resolutions,
+                false_alarms,
+                threshold,
+            })
         }
     }
 }
@@ -161,8 +140,8 @@ fn components<T: Real, K: Kernel<T>, S: From<K>>(
     level: usize,
     model: &KernelPcaModel<T, K>,
 ) -> parts::Components<S> {
-    let Parts { kernel, summary, samples, weights, .. } = model.to_parts();
+    let Parts { kernel, summary, samples, weights, inverse } = model.to_parts();
     file.copy(format!("levels.{level}.samples"), &samples);
     file.copy(format!("levels.{level}.weights"), &weights);
-    parts::Components { kernel: kernel.into(), summary: summary.into() }
+    parts::Components { kernel: kernel.into(), summary: summary.into(), inverse: inverse.into() }
 }

@@ -4,6 +4,7 @@ use kdict::Code;
 use kdict::sparse_pursuit::AtomGram;
 use kernel_core::linalg::zeros;
 use kernel_core::{Columns, ColumnsMut, DMatrix, Preimages, Real, Result, View, check};
+use mkpca::AnomalyModel;
 
 use super::{Model, Pipeline};
 
@@ -62,6 +63,9 @@ pub(super) fn transform<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Re
     chain.columns((samples, false), model.outputs(), &|ready| match model {
         Model::KernelPca(model) => model.transform(&ready),
         Model::Mkpca(model) => model.transform(&ready),
+        _ if let Some((trained, own)) = model.trained().zip(model.own_chain()) => {
+            trained.codes(&own.transform(&ready)?)
+        }
         _ => {
             let mut dense = zeros(model.outputs(), ready.ncols());
             for (sample, code) in codes(pipeline, ready)?.iter().enumerate() {
@@ -93,13 +97,45 @@ fn prepare_codes<T: Real>(Pipeline { model, all_atoms, .. }: &Pipeline<T>) -> Re
 fn codes<T: Real>(pipeline: &Pipeline<T>, ready: View<T>) -> Result<Vec<Code<T>>> {
     let Pipeline { model, all_atoms, .. } = pipeline;
     match (model, model.dictionary().zip(model.pursuit()).zip(all_atoms.get())) {
-        (Model::Dictionary(model), _) => model.encode(&ready),
+        (Model::Dictionary(model), _) => {
+            let masks = model.dictionary().plain_atoms().is_some();
+            model.encode_masked(&ready, masks.then(|| known(ready)).flatten().as_deref())
+        }
         (_, Some(((dictionary, pursuit), gram))) => match model.own_chain() {
             Some(own) => dictionary.encode(&pursuit, gram, &own.transform(&ready)?),
             None => dictionary.encode(&pursuit, gram, &ready),
         },
         _ => Err(model.kind().lacks("sparse codes")),
     }
+}
+
+/// Which values are known, unless all are.
+pub(super) fn known<T: Real>(samples: View<T>) -> Option<Vec<bool>> {
+    let is_whole = check::finite("samples", &samples).is_ok();
+    let flags = (0..samples.ncols()).flat_map(|at| samples.col(at)).map(|it| !it.wide().is_nan());
+    (!is_whole).then(|| flags.collect())
+}
+
+fn detector<T: Real>(model: &Model<T>) -> Result<&AnomalyModel> {
+    match model {
+        Model::Detector(detector) => Ok(detector),
+        _ => Err(model.kind().lacks("anomaly scores")),
+    }
+}
+
+pub(super) fn anomaly_scores<T: Real>(
+    pipeline: &Pipeline<T>,
+    samples: View<T>,
+) -> Result<Vec<f64>> {
+    let detector = detector(&pipeline.model)?;
+    pipeline.chain.run((samples, false), 1, &|ready| detector.scores(&ready))
+}
+
+pub(super) fn blame<T: Real>(pipeline: &Pipeline<T>, samples: View<T>) -> Result<DMatrix<T>> {
+    let (detector, columns) = (detector(&pipeline.model)?, pipeline.chain.inputs());
+    pipeline.chain.columns((samples, false), columns, &|ready| {
+        Ok(detector.blame(&ready)?.resize_vertically(columns, T::ZERO))
+    })
 }
 
 pub(super) fn inverse_transform<T: Real>(

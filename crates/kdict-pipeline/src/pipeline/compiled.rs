@@ -4,7 +4,7 @@ use kdict::{Code, Data};
 use kernel_core::{DMatrix, Observer, Real, Result, View};
 
 use super::fit::Fitted;
-use super::{AnyPipeline, Atoms, Pipeline, Settings, apply, fit, pictures};
+use super::{AnyPipeline, Atoms, Pipeline, Settings, apply, fit, more, pictures};
 use crate::file::{Container, read, write};
 use crate::{Auto, FileError, Tuned, auto};
 
@@ -64,6 +64,11 @@ compiled! {
     apply::encode(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Code<Self>>>;
     apply::inverse_transform(pipeline: &Pipeline<Self>, scores: View<Self>) -> Result<DMatrix<Self>>;
     apply::reconstruction_errors(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<Self>>;
+    apply::anomaly_scores(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<Vec<f64>>;
+    apply::blame(pipeline: &Pipeline<Self>, samples: View<Self>) -> Result<DMatrix<Self>>;
+    more::partial_fit(pipeline: &mut Pipeline<Self>, samples: View<Self>) -> Result<f64>;
+    more::sums(pipeline: &Pipeline<Self>, data: Data<Self>) -> Result<Vec<f64>>;
+    more::refit(pipeline: &mut Pipeline<Self>, sums: &[f64], count: usize) -> Result<()>;
     pictures::atoms(pipeline: &Pipeline<Self>, limit: usize) -> Result<Atoms<Self>>;
     write::write(pipeline: &Pipeline<Self>) -> Result<Vec<u8>, FileError>;
     read::read(container: &Container) -> Result<Pipeline<Self>, FileError>;

@@ -2,11 +2,15 @@
 
 use std::sync::OnceLock;
 
-use kdict::{Data, Targets};
+use kdict::{Data, KSvdModel, Linear, Targets};
 use kernel_core::linalg::mean_column;
 use kernel_core::preprocess::Step;
 use kernel_core::{Columns, DMatrix, Error, Observer, Precomputed, Real, Result, View, check};
 
+use mkpca::AnomalyDetector;
+
+use super::apply::known;
+use super::more::learned;
 use super::{Kind, Metadata, Method, Model, Pipeline, Settings, pictures};
 use crate::chain::Ready;
 use crate::encode::{Encoder, Style, check_cells};
@@ -38,6 +42,7 @@ pub(super) fn fit<T: Real>(
     };
     let (chain, ready) = fit_chain(settings, data.samples)?;
     let (ready, mut scores) = (&ready.view(), None);
+    let (known, mut learner) = (settings.masks().then(|| known(*ready)).flatten(), None);
     let model = match &settings.method {
         Method::Auto(auto) | Method::Regressor(auto) => {
             let data =
@@ -48,7 +53,24 @@ pub(super) fn fit<T: Real>(
         Method::KSvdClassifier(ksvd) => {
             Model::KSvdClassifier(ksvd.fit_classes_observed(ready, labels, observer)?)
         }
-        Method::Dictionary(ksvd) => Model::Dictionary(ksvd.fit_observed(ready, observer)?),
+        Method::Dictionary(ksvd) => {
+            Model::Dictionary(ksvd.fit_masked(ready, known.as_deref(), observer)?)
+        }
+        Method::Online(online, coder) => {
+            let learner = learner.insert(online.fit_masked(ready, known.as_deref(), observer)?);
+            Model::Dictionary(learned(learner, *coder)?)
+        }
+        Method::Given(atoms, coder) => {
+            check::size("features per atom", chain.outputs(), atoms.nrows())?;
+            Model::Dictionary(KSvdModel::from_atoms(&Linear.into(), atoms.map(T::of), *coder)?)
+        }
+        Method::Detector(detector) => {
+            let columns = match chain.stages() {
+                [Stage::Encode(encoder)] => Some(encoder.sources()),
+                _ => detector.columns.clone(),
+            };
+            Model::Detector(AnomalyDetector { columns, ..*detector }.fit_observed(ready, observer)?)
+        }
         Method::KernelPca(pca) => {
             let (model, free) = pca.fit_transform_observed(ready, observer)?;
             scores = Some(free);
@@ -60,10 +82,8 @@ pub(super) fn fit<T: Real>(
             Model::Mkpca(model)
         }
     };
-    let has_features = [Some(&chain), model.own_chain()]
-        .into_iter()
-        .flatten()
-        .any(|it| it.image_features().is_some());
+    let has_features =
+        [Some(&chain), model.own_chain()].into_iter().flatten().any(|it| it.features().is_some());
     let pictures = has_features.then(|| pictures::averages(&chain, &model, data.samples, labels));
     let schema = match settings.method.auto() {
         Some(auto) if auto.is_table() => {
@@ -76,6 +96,7 @@ pub(super) fn fit<T: Real>(
         training_samples: data.samples.ncols(),
         all_atoms: OnceLock::new(),
         classes: Vec::new(),
+        learner,
         chain,
         model,
         schema,
@@ -97,6 +118,9 @@ fn fit_chain<'a, T: Real>(
         let ready = Ready::Changed(Precomputed::training(&samples)?);
         chain.push(Stage::Lookup(Lookup::of(samples)))?;
         return Ok((chain, ready));
+    }
+    if settings.masks() {
+        return Ok((chain, Ready::Same(samples)));
     }
     let mut steps = &settings.steps[..];
     if let Some(schema) = &settings.schema {

@@ -4,14 +4,15 @@ mod apply;
 mod compiled;
 mod fit;
 mod model;
+mod more;
 mod pictures;
 mod settings;
 
 use std::sync::OnceLock;
 
 pub use compiled::Precision;
-use kdict::Code;
 use kdict::sparse_pursuit::AtomGram;
+use kdict::{Code, Data, OnlineLearner};
 use kdict_image::{ImageShape, PixelOrder};
 use kernel_core::{Columns, DMatrix, Real, Result, check};
 pub use model::{Kind, Model};
@@ -78,6 +79,8 @@ pub struct Pipeline<T: Real> {
     pub(crate) model: Model<T>,
     pub(crate) classes: Vec<String>,
     pub(crate) training_samples: usize,
+    /// What a dictionary that was learned online needs to go on.
+    pub(crate) learner: Option<OnlineLearner<T>>,
     /// Stand-ins for the atoms of a model whose features have no way back.
     pub(crate) pictures: Option<Atoms<T>>,
     /// A classifier's atoms as one dictionary, which only coding needs.
@@ -156,7 +159,8 @@ impl<T: Precision> Pipeline<T> {
     }
 
     /// The component scores of `samples`, or their sparse codes with the zeros written out:
-    /// [`Model::outputs`] rows.
+    /// [`Model::outputs`] rows. Under [trained atoms](Model::trained), each atom's share in the
+    /// prediction. A linear dictionary without preprocessing codes on the values that are not NaN.
     pub fn transform(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
         T::transform(self, samples.whole())
     }
@@ -176,6 +180,39 @@ impl<T: Precision> Pipeline<T> {
     /// levels' errors.
     pub fn reconstruction_errors(&self, samples: &impl Columns<T>) -> Result<Vec<T>> {
         T::reconstruction_errors(self, samples.whole())
+    }
+
+    /// A detector's [score](mkpca::AnomalyModel::scores) for each sample.
+    pub fn anomaly_scores(&self, samples: &impl Columns<T>) -> Result<Vec<f64>> {
+        T::anomaly_scores(self, samples.whole())
+    }
+
+    /// Each feature's (rows) share of the [blame](mkpca::AnomalyModel::blame) for each score.
+    pub fn blame(&self, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
+        T::blame(self, samples.whole())
+    }
+
+    /// The online fit behind a dictionary, if it had one.
+    pub fn learner(&self) -> Option<&OnlineLearner<T>> {
+        self.learner.as_ref()
+    }
+
+    /// Goes on with that fit. See [`OnlineLearner::partial_fit`].
+    pub fn partial_fit(&mut self, samples: &impl Columns<T>) -> Result<f64> {
+        T::partial_fit(self, samples.whole())
+    }
+
+    /// The normal equations of a default model's kernel members on `data`, whose labels are places
+    /// among the [`classes`](Self::classes). Their size does not depend on the number of samples,
+    /// and those of several blocks can be added up for [`refit`](Self::refit).
+    pub fn sums(&self, data: Data<T>) -> Result<Vec<f64>> {
+        T::sums(self, data)
+    }
+
+    /// Fits the kernel members' weights to the `count` samples behind the total of some
+    /// [`sums`](Self::sums). The atoms, the metrics, the mix and the reported figures stay.
+    pub fn refit(&mut self, sums: &[f64], count: usize) -> Result<()> {
+        T::refit(self, sums, count)
     }
 
     /// The pre-images of the atoms: of the first `limit` in each class, or in the dictionary.

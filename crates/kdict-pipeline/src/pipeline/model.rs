@@ -2,12 +2,13 @@
 
 use std::fmt;
 
-use kdict::{Classifier, Dictionary, KSvdModel, Pursuit, Scorer};
+use kdict::trained::AtomModel;
+use kdict::{Classifier, Coder, Dictionary, KSvdModel, Pursuit, Scorer};
 use kernel_core::{Error, Real};
-use mkpca::{KernelPcaModel, MkpcaModel};
+use mkpca::{AnomalyModel, KernelPcaModel, MkpcaModel};
 use serde::{Deserialize, Serialize};
 
-use crate::{AnyKernel, Chain, Choices, Expert, Member, Predictor, Tuned};
+use crate::{AnyKernel, Chain, Choices, Member, Predictor, Tuned};
 
 /// The kinds of model.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -28,6 +29,8 @@ pub enum Kind {
     KernelPca,
     /// Multi-resolution kernel PCA.
     Mkpca,
+    /// The anomaly detector.
+    Detector,
 }
 
 impl Kind {
@@ -52,6 +55,7 @@ impl fmt::Display for Kind {
             Self::Dictionary => "K-SVD dictionary",
             Self::KernelPca => "kernel PCA",
             Self::Mkpca => "multi-resolution kernel PCA",
+            Self::Detector => "anomaly detector",
         })
     }
 }
@@ -67,6 +71,7 @@ pub enum Model<T: Real> {
     Dictionary(KSvdModel<T, AnyKernel>),
     KernelPca(KernelPcaModel<T, AnyKernel>),
     Mkpca(MkpcaModel<T>),
+    Detector(AnomalyModel),
 }
 
 impl<T: Real> Model<T> {
@@ -80,6 +85,7 @@ impl<T: Real> Model<T> {
             Self::Dictionary(_) => Kind::Dictionary,
             Self::KernelPca(_) => Kind::KernelPca,
             Self::Mkpca(_) => Kind::Mkpca,
+            Self::Detector(_) => Kind::Detector,
         }
     }
 
@@ -122,6 +128,21 @@ impl<T: Real> Model<T> {
         }
     }
 
+    /// The trained atoms, if a default model's first member has them.
+    pub fn trained(&self) -> Option<&AtomModel<T>> {
+        self.lead()?.expert.trained()
+    }
+
+    /// How many atoms each class has, if they belong to classes. They stand class by class.
+    pub fn class_atoms(&self) -> Option<Vec<usize>> {
+        if let Some(trained) = self.trained().filter(|it| !it.parts().classes.is_empty()) {
+            let mut sizes = vec![0; trained.outputs()];
+            trained.parts().classes.iter().for_each(|&class| sizes[class] += 1);
+            return Some(sizes);
+        }
+        Some(self.scorer()?.class_atoms()?.iter().map(|own| own.len()).collect())
+    }
+
     /// Each class's label, in the order of the scores.
     pub(crate) fn labels(&self) -> &[usize] {
         self.predictor()
@@ -132,23 +153,11 @@ impl<T: Real> Model<T> {
 
     /// Whether training samples can be read from it.
     pub fn holds_samples(&self) -> bool {
-        let holds = |it: &Dictionary<T, AnyKernel>| match it.kernel() {
-            // Learned linear atoms are plain vectors, but a default model's atoms are samples.
-            AnyKernel::Linear(_) => self.choices().is_some_and(|it| it.ridge.is_some()),
-            _ => true,
-        };
         match self {
-            Self::Auto(tuned) => {
-                let mut scorers = tuned
-                    .predictor
-                    .members()
-                    .iter()
-                    .map(|it| &it.expert)
-                    .filter_map(Expert::scorer);
-                scorers.any(|it| holds(it.dictionary()))
-            }
+            Self::Auto(tuned) => tuned.predictor.holds_samples(),
             Self::KernelPca(model) => model.method() != mkpca::Method::Linear,
-            _ => self.dictionary().is_none_or(holds),
+            // Learned linear atoms are plain vectors.
+            _ => self.dictionary().is_none_or(|it| !matches!(it.kernel(), AnyKernel::Linear(_))),
         }
     }
 
@@ -160,6 +169,8 @@ impl<T: Real> Model<T> {
                 let finest = model.levels()[0].kernel().clone();
                 kernel_core::WaveletKernel { level: None, ..finest }.into()
             }
+            Self::Detector(_) => AnyKernel::default(),
+            _ if self.trained().is_some() => AnyKernel::default(),
             _ => self.dictionary().map_or(kernel_core::Linear.into(), |it| it.kernel().clone()),
         }
     }
@@ -194,6 +205,14 @@ impl<T: Real> Model<T> {
     }
 
     /// How it codes samples, if it does.
+    pub fn coder(&self) -> Option<Coder> {
+        match self {
+            Self::Dictionary(model) => Some(model.coder()),
+            _ => self.pursuit().map(Coder::from),
+        }
+    }
+
+    /// The limits on its codes' atoms and residuals, if it codes samples.
     pub fn pursuit(&self) -> Option<Pursuit> {
         match self {
             Self::Dictionary(model) => Some(model.pursuit()),
@@ -215,6 +234,7 @@ impl<T: Real> Model<T> {
             Self::KernelPca(model) => model.features(),
             Self::Mkpca(model) => model.features(),
             Self::Auto(tuned) => tuned.predictor.inputs(),
+            Self::Detector(model) => model.features(),
             _ => self.dictionary().map_or(0, Dictionary::features),
         }
     }

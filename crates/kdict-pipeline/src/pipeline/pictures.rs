@@ -1,7 +1,7 @@
 //! Atoms as points in the space of the samples.
 
 use kdict::Head;
-use kernel_core::linalg::mean_column;
+use kernel_core::linalg::{mean_column, widened};
 use kernel_core::{
     Basis, Columns, DMatrix, Expansion, Kernel, Real, Result, View, check, preimages,
 };
@@ -46,6 +46,10 @@ pub(super) fn atoms<T: Real>(pipeline: &Pipeline<T>, limit: usize) -> Result<Ato
             let directions = Kernel::<T>::is_linear(dictionary.kernel()) && !model.holds_samples();
             (DMatrix::from_vec(dictionary.features(), chosen.len(), values), counts, directions)
         }
+        (_, Some(Expert::Trained(trained))) => {
+            let (chosen, counts) = leading_atoms(model, limit);
+            (trained.points()?.gather(&chosen), counts, false)
+        }
         (_, Some(Expert::Means(means))) => (means.clone(), vec![1; means.ncols()], false),
         _ => return Err(model.kind().lacks("atoms")),
     };
@@ -69,9 +73,9 @@ pub(super) fn averages<T: Real>(
         let class = labels.get(image).map_or(Ok(0), |label| model.labels().binary_search(label));
         class.into_iter().for_each(|class| classes[class].push(image));
     }
-    let (chosen, counts) = match model.dictionary() {
-        Some(_) => leading_atoms(model, PICTURES.div_ceil(classes.len())),
-        None => leading(&vec![1; classes.len()], 1),
+    let (chosen, counts) = match model.dictionary().is_some() || model.trained().is_some() {
+        true => leading_atoms(model, PICTURES.div_ceil(classes.len())),
+        false => leading(&vec![1; classes.len()], 1),
     };
     let (mut chosen, mut values, mut kept) = (chosen.into_iter(), Vec::new(), Vec::new());
     for (members, &count) in classes.iter().zip(&counts) {
@@ -91,20 +95,23 @@ pub(super) fn averages<T: Real>(
     Ok((!points.is_empty()).then_some(Atoms { points, counts: kept }))
 }
 
-/// For each of `atoms`, the cosine of its angle with each image's features.
+/// For each of `atoms`, its share in each image's code, or the cosine of its angle with the features.
 fn likeness<T: Real>(
     chain: &Chain<T>,
     model: &Model<T>,
     atoms: &[usize],
     images: &DMatrix<T>,
 ) -> Result<Vec<Vec<f64>>> {
+    let chains = [chain].into_iter().chain(model.own_chain());
+    let features = || chains.clone().try_fold(images.clone(), |x, it| it.transform(&x));
+    if let Some(trained) = model.trained().filter(|_| !atoms.is_empty()) {
+        let codes = widened(trained.codes(&features()?)?);
+        return Ok(atoms.iter().map(|&atom| codes.row(atom).iter().copied().collect()).collect());
+    }
     let Some(dictionary) = model.dictionary().filter(|_| !atoms.is_empty()) else {
         return Ok(vec![vec![0.0; images.ncols()]; atoms.len()]);
     };
-    let features = [chain]
-        .into_iter()
-        .chain(model.own_chain())
-        .try_fold(images.clone(), |x, it| it.transform(&x))?;
+    let features = features()?;
     let mut cosines = Vec::new();
     for block in select(dictionary.blocks(), atoms)? {
         let lengths = block.basis().lengths(&features);
@@ -123,13 +130,11 @@ fn likeness<T: Real>(
 /// Up to `limit` atoms of each class, and how many that is. Where atoms belong to no class, a class
 /// gets those that weigh most in its favour.
 fn leading_atoms<T: Real>(model: &Model<T>, limit: usize) -> (Vec<usize>, Vec<usize>) {
-    let scorer = model.scorer();
-    let weights = match scorer.map(|it| (it.class_atoms(), it.head())) {
-        Some((Some(classes), _)) => {
-            return leading(&Vec::from_iter(classes.iter().map(|it| it.len())), limit);
-        }
-        Some((None, Head::Linear { weights, .. })) => weights,
-        _ => return leading(&[model.outputs()], limit),
+    if let Some(sizes) = model.class_atoms() {
+        return leading(&sizes, limit);
+    }
+    let Some(Head::Linear { weights, .. }) = model.scorer().map(|it| it.head()) else {
+        return leading(&[model.outputs()], limit);
     };
     let mut groups = vec![Vec::new(); weights.ncols()];
     for (atom, row) in weights.row_iter().enumerate() {

@@ -1,9 +1,9 @@
 //! What to fit.
 
-use kdict::{Data, KSvd, Nldd, Targets};
+use kdict::{Coder, Data, KSvd, Nldd, Online, Targets};
 use kernel_core::preprocess::Step;
 use kernel_core::{Columns, DMatrix, Observer, Result};
-use mkpca::{KernelPca, Mkpca};
+use mkpca::{AnomalyDetector, KernelPca, Mkpca};
 
 use super::{Kind, Pipeline, Precision};
 use crate::{AnyKernel, Auto, ImageFeatures, Schema};
@@ -21,10 +21,17 @@ pub enum Method {
     KSvdClassifier(KSvd<AnyKernel>),
     /// One K-SVD dictionary, without labels.
     Dictionary(KSvd<AnyKernel>),
+    /// A dictionary of plain vectors that is learned in mini-batches, and can go on learning.
+    /// Afterwards it codes with this coder, if there is one, and else as in training.
+    Online(Online, Option<Coder>),
+    /// A dictionary of these atoms, a column each, as they are.
+    Given(DMatrix<f64>, Coder),
     /// Kernel PCA.
     KernelPca(KernelPca<AnyKernel>),
     /// Multi-resolution kernel PCA.
     Mkpca(Mkpca),
+    /// The anomaly detector.
+    Detector(AnomalyDetector),
 }
 
 impl Method {
@@ -35,9 +42,10 @@ impl Method {
             Self::Regressor(_) => Kind::Regressor,
             Self::Nldd(_) => Kind::Nldd,
             Self::KSvdClassifier(_) => Kind::KSvdClassifier,
-            Self::Dictionary(_) => Kind::Dictionary,
+            Self::Dictionary(_) | Self::Online(..) | Self::Given(..) => Kind::Dictionary,
             Self::KernelPca(_) => Kind::KernelPca,
             Self::Mkpca(_) => Kind::Mkpca,
+            Self::Detector(_) => Kind::Detector,
         }
     }
 
@@ -54,7 +62,7 @@ impl Method {
             Self::Nldd(nldd) => nldd.kernel(),
             Self::KSvdClassifier(ksvd) | Self::Dictionary(ksvd) => ksvd.kernel(),
             Self::KernelPca(pca) => &pca.kernel,
-            Self::Mkpca(_) => return false,
+            _ => return false,
         };
         matches!(kernel, AnyKernel::Precomputed(_))
     }
@@ -84,7 +92,7 @@ impl Settings {
         Self { schema: None, image_features: None, steps: Vec::new(), method }
     }
 
-    /// Fits a dictionary or a kernel PCA.
+    /// Fits a dictionary, a kernel PCA or a detector.
     pub fn fit<T: Precision>(
         &self,
         samples: &impl Columns<T>,
@@ -135,6 +143,16 @@ impl Settings {
         let classes =
             pipeline.model.labels().iter().map(|&it| names[it].as_ref().to_owned()).collect();
         Ok(Pipeline { classes, ..pipeline })
+    }
+
+    /// Whether the model is a dictionary of plain vectors on the samples as they are. It leaves
+    /// missing values out of its codes, so nothing fills them in.
+    pub(crate) fn masks(&self) -> bool {
+        let is_plain = match &self.method {
+            Method::Dictionary(ksvd) => matches!(ksvd.kernel(), AnyKernel::Linear(_)),
+            method => matches!(method, Method::Online(..) | Method::Given(..)),
+        };
+        is_plain && !self.preprocesses() && self.schema.as_ref().is_none_or(Schema::is_numeric)
     }
 
     /// Whether any preprocessing is asked for.

@@ -3,13 +3,16 @@
 mod decision;
 mod intervals;
 mod recall;
+mod refit;
 
 pub(crate) use decision::{Decision, Link};
 pub(crate) use intervals::Intervals;
 use kdict::Scorer;
+use kdict::trained::AtomModel;
 use kernel_core::linalg::product;
 use kernel_core::simd::{add_scaled, softmax};
 use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Real, Result, View, batches, check};
+use mkpca::WaveletRegressionModel;
 pub(crate) use recall::{Recall, Repeats};
 
 use crate::{AnyKernel, Chain, Stage};
@@ -33,6 +36,10 @@ pub struct Member<T: Real> {
 pub enum Expert<T: Real> {
     /// A dictionary with a head.
     Dictionary(Scorer<T, AnyKernel>),
+    /// Atoms that were trained on the targets.
+    Trained(AtomModel<T>),
+    /// Piecewise quadratics, for values of up to three columns.
+    Wavelets(WaveletRegressionModel<T>),
     /// Inner products with the classes' means, a column each.
     Means(DMatrix<T>),
     /// Inner products with a column of weights for each score.
@@ -81,6 +88,8 @@ impl<T: Real> Expert<T> {
     fn sizes(&self) -> (usize, usize) {
         match self {
             Self::Dictionary(scorer) => (scorer.dictionary().features(), scorer.outputs()),
+            Self::Trained(model) => (model.features(), model.outputs()),
+            Self::Wavelets(model) => (model.features(), model.outputs()),
             Self::Means(weights) | Self::Linear(weights) => weights.shape(),
         }
     }
@@ -88,13 +97,27 @@ impl<T: Real> Expert<T> {
     pub(crate) fn scores(&self, samples: View<T>) -> Result<DMatrix<T>> {
         match self {
             Self::Dictionary(scorer) => scorer.scores(&samples),
+            Self::Trained(model) => model.scores(&samples),
+            Self::Wavelets(model) => model.predict(&samples),
             Self::Means(weights) | Self::Linear(weights) => Ok(product(weights.t(), &samples)),
         }
     }
 
     /// The number of vectors that a sample is compared with.
     pub fn atoms(&self) -> usize {
-        self.scorer().map_or(self.sizes().1, |scorer| scorer.dictionary().count())
+        match self {
+            Self::Dictionary(scorer) => scorer.dictionary().count(),
+            Self::Trained(model) => model.count(),
+            _ => self.sizes().1,
+        }
+    }
+
+    /// The trained atoms, if it has them.
+    pub fn trained(&self) -> Option<&AtomModel<T>> {
+        match self {
+            Self::Trained(model) => Some(model),
+            _ => None,
+        }
     }
 
     /// The dictionary and its head, if it is one.
@@ -147,6 +170,15 @@ impl<T: Real> Predictor<T> {
     /// Whether the label can differ from the most probable class, in favour of a rare one.
     pub fn favours_rare_classes(&self) -> bool {
         self.decision().is_ok_and(|it| it.boosts.iter().any(|&boost| boost != 0.0))
+    }
+
+    /// Whether training samples can be read from it.
+    pub fn holds_samples(&self) -> bool {
+        // Only atoms that are learned under the linear kernel are plain vectors.
+        self.members.iter().filter_map(|it| it.expert.scorer()).any(|scorer| {
+            let is_linear = matches!(scorer.dictionary().kernel(), AnyKernel::Linear(_));
+            !is_linear || scorer.head().pursuit().is_none()
+        })
     }
 
     /// The label of each sample.

@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use kernel_core::{
-    Band, ChiSquared, Gaussian, Intersection, Laplacian, Linear, Matern, Morlet, Polynomial,
+    Band, ChiSquared, Gaussian, Grid, Intersection, Laplacian, Linear, Matern, Morlet, Polynomial,
     Precomputed, Result, Wavelet, WaveletKernel, check,
 };
 use serde::Deserialize;
@@ -56,6 +56,8 @@ pub struct KernelSpec {
     pub band: Option<Band>,
     /// Whether it is scaled to a unit diagonal, as it is by default.
     pub normalised: Option<bool>,
+    /// Its grid. By default fixed, unless the default model is to weigh the levels.
+    pub grid: Option<Grid>,
 }
 
 impl KernelSpec {
@@ -82,7 +84,7 @@ impl KernelSpec {
                 level: self.levels.as_ref().map(|levels| *levels.start()),
                 band: self.band.unwrap_or_default(),
                 normalised: self.normalised.unwrap_or(true),
-                grid: kernel_core::Grid::Fixed,
+                grid: self.grid.unwrap_or_default(),
             }),
             KernelName::Morlet => Morlet { width: self.width }.into(),
             KernelName::Precomputed => Precomputed.into(),
@@ -124,6 +126,7 @@ impl KernelSpec {
             ("wavelet", self.wavelet.is_some() && !wavelet, "wavelet"),
             ("levels", self.levels.is_some() && !wavelet, "wavelet"),
             ("band", self.band.is_some() && !wavelet, "wavelet"),
+            ("grid", self.grid.is_some() && !wavelet, "wavelet"),
             ("normalised", self.normalised.is_some() && !wavelet, "wavelet"),
         ]
         .into_iter()

@@ -1,13 +1,27 @@
 //! What a user asks for, and the one place where defaults and conflicts are resolved.
 
+/// Calls each setter whose value is `Some`.
+macro_rules! with_given {
+    ($settings:expr, $($setter:ident: $value:expr),* $(,)?) => {{
+        let settings = $settings;
+        $(let settings = match $value {
+            Some(value) => settings.$setter(value),
+            None => settings,
+        };)*
+        settings
+    }};
+}
+
+mod coding;
 mod kernel;
 
+pub use coding::{CodingSpec, Start};
 use kdict::{KSvd, Nldd, Pool, ReadOut, Rule, Selection};
 use kdict_image::{ImageFeatures, ImageShape};
 pub use kernel::{KernelName, KernelSpec};
 use kernel_core::preprocess::Step;
-use kernel_core::{Error, Result, Route, WaveletKernel};
-use mkpca::{KernelPca, Mkpca, Options};
+use kernel_core::{Error, Grid, Result, Route, WaveletKernel};
+use mkpca::{AnomalyDetector, KernelPca, Mkpca, Options};
 use serde::Deserialize;
 
 use crate::{
@@ -37,6 +51,8 @@ pub struct Spec {
     pub atoms: Option<usize>,
     /// The most atoms in a code.
     pub sparsity: Option<usize>,
+    /// The coder and the start of a dictionary without labels.
+    pub coding: CodingSpec,
     /// The rounds of coding and updating.
     pub iterations: Option<usize>,
     /// How pursuit picks atoms.
@@ -59,6 +75,8 @@ pub struct Spec {
     pub class_weights: Option<ClassWeights>,
     /// Whether a default model skips learning its metrics.
     pub quick: bool,
+    /// The share of usual samples that a detector may flag.
+    pub false_alarms: Option<f64>,
     /// Exact or on landmarks.
     pub route: Route,
     /// The budget in bytes. By default [`memory_budget`].
@@ -74,18 +92,6 @@ pub struct Idle {
     pub setting: &'static str,
     pub needs: &'static str,
     pub values: &'static str,
-}
-
-/// Calls each setter whose value is `Some`.
-macro_rules! with_given {
-    ($settings:expr, $($setter:ident: $value:expr),* $(,)?) => {{
-        let settings = $settings;
-        $(let settings = match $value {
-            Some(value) => settings.$setter(value),
-            None => settings,
-        };)*
-        settings
-    }};
 }
 
 impl Spec {
@@ -128,9 +134,11 @@ impl Spec {
             (Kind::KSvdClassifier, kernel) => {
                 Method::KSvdClassifier(trained!(KSvd::new(kernel), atoms: self.atoms))
             }
-            (Kind::Dictionary, kernel) => {
-                Method::Dictionary(trained!(KSvd::new(kernel), atoms: self.atoms))
-            }
+            (Kind::Dictionary, kernel) => self.dictionary(kernel, features, memory)?,
+            (Kind::Detector, _) => Method::Detector(with_given!(
+                AnomalyDetector::default().seed(seed).memory(memory),
+                false_alarms: self.false_alarms,
+            )),
             (Kind::KernelPca, kernel) => Method::KernelPca(KernelPca { kernel, options }),
             (
                 Kind::Mkpca,
@@ -141,9 +149,12 @@ impl Spec {
             }
             (Kind::Mkpca, kernel) => return Err(Error::setting("the kernel", kernel, "a wavelet")),
         };
+        if self.features == Some(Features::Learned) {
+            return Err(kind.lacks("learned image features"));
+        }
         let oriented = |shape: ImageShape| {
             let cell = self.cell.unwrap_or(ImageFeatures::cell_for(shape, 8.0));
-            ImageFeatures::new(shape.height, shape.width, cell)
+            ImageFeatures::of(shape, cell)
         };
         let image_features = self.image.filter(|_| self.is_oriented()).map(oriented).transpose()?;
         let schema = self.schema.clone().filter(|_| self.image.is_none());
@@ -158,7 +169,7 @@ impl Spec {
         let ridge = rule == Some(RuleKind::Ridge);
         // K-SVD codes its samples in training, whatever the rule.
         let codes = !ridge || kind == Kind::KSvdClassifier;
-        let pixels = self.features == Some(Features::Pixels);
+        let oriented = self.features.is_none_or(|it| it == Features::Oriented);
         let own = [
             ("fisher", self.fisher.is_some() && !nldd, "method", "nldd"),
             ("coherence", self.coherence.is_some() && !nldd, "method", "nldd"),
@@ -172,16 +183,18 @@ impl Spec {
             ("eta", self.eta.is_some() && rule != Some(RuleKind::Joint), "rule", "joint"),
             ("balance", self.balance.is_some() && !auto && !ridge, "rule", "ridge"),
             ("sparsity", self.sparsity.is_some() && !codes, "rule", "per-class or joint"),
-            ("cell", self.cell.is_some() && pixels, "features", "oriented"),
+            ("cell", self.cell.is_some() && !oriented, "features", "oriented"),
         ];
         let own = own
             .map(|(setting, idle, needs, values)| idle.then_some(Idle { setting, needs, values }));
-        self.kernel.idle().chain(own.into_iter().flatten())
+        self.kernel.idle().chain(self.idle_coding()).chain(own.into_iter().flatten())
     }
 
     /// The preprocessing of every model that does not choose its own.
     fn steps(&self, kind: Kind) -> Vec<Step> {
         let mut steps = self.preprocess.clone().unwrap_or_else(|| match self.image {
+            // It scales the columns in its own, robust way.
+            _ if kind == Kind::Detector => Vec::new(),
             // Linear atoms and axes are meant to be read in the data's own units.
             _ if !kind.is_classifier() && self.kernel.name == Some(KernelName::Linear) => {
                 Vec::new()
@@ -195,7 +208,10 @@ impl Spec {
         steps
     }
 
-    fn auto(&self, kernel: AnyKernel, steps: Vec<Step>) -> Auto {
+    fn auto(&self, mut kernel: AnyKernel, steps: Vec<Step>) -> Auto {
+        if let AnyKernel::Wavelet(WaveletKernel { level: None, grid, .. }) = &mut kernel {
+            *grid = self.kernel.grid.unwrap_or(Grid::Averaged);
+        }
         // A residual rule reads k(x, x), which a precomputed matrix lacks, so it must be asked for.
         let needs_ridge = matches!(kernel, AnyKernel::Precomputed(_)) && self.sparsity.is_none();
         let cosine = self.is_cosine().then(|| vec![Step::UnitLength]);

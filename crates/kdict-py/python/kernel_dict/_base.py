@@ -1,7 +1,7 @@
 """What all estimators share: reading input, fitting, saving and loading."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from numbers import Integral
 from typing import Any, ClassVar, Literal, Self, TypeAlias
 
@@ -36,6 +36,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     _model: Fitted
     # The places of the training columns that are features, unless all are.
     _features: list[int] | None
+    # The shape of an image, if X was a stack of them.
+    _stack_shape: Sequence[int] | None = None
     n_jobs: int | None
 
     def _keep(self, arguments: Params) -> None:
@@ -84,11 +86,26 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _is_for_tables(self) -> bool:
         is_matrix = getattr(self, "kernel", None) == "precomputed"
-        return self._takes_tables and not is_matrix and getattr(self, "image_shape", None) is None
+        return self._takes_tables and not is_matrix and self._image_shape() is None
+
+    def _image_shape(self) -> Sequence[int] | None:
+        return getattr(self, "image_shape", None) or self._stack_shape
+
+    def _unstacked(self, X: Any, shape: Sequence[int] | None) -> Any:
+        """A stack of images as rows, and anything else as it is."""
+        found = _tables.stack_shape(X) if hasattr(self, "image_shape") else None
+        if found is None:
+            return X
+        if shape is not None and tuple(shape) not in (found, found[:2]):
+            raise ValueError(f"X holds images of shape {found}, not {tuple(shape)}")
+        return np.reshape(X, (len(X), -1))
 
     def _read_training(self, X: ArrayLike, y: object = "no_validation") -> Table:
         # A fit that fails must not leave the old model under the new data's feature names.
         self.__dict__.pop("_model", None)
+        if hasattr(self, "image_shape"):
+            self._stack_shape = _tables.stack_shape(X)
+            X = self._unstacked(X, self.image_shape)
         declared, included = (getattr(self, name, None) for name in TABLE_PARAMS)
         columns = _tables.columns_of(X) if self._is_for_tables() else None
         is_frame = hasattr(X, "columns")
@@ -106,7 +123,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _settings(self, params: Params, classes: Array | None) -> Params:
         """The parameters that the native fit takes."""
-        return {name: it for name, it in params.items() if name not in (*self._own, *TABLE_PARAMS)}
+        own = (*self._own, *TABLE_PARAMS)
+        stack = {"image_shape": self._stack_shape} if self._stack_shape else {}
+        return {name: it for name, it in params.items() if name not in own} | stack
 
     def _fit(
         self,
@@ -114,6 +133,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         targets: Array | None = None,
         weights: Array | None = None,
         classes: Array | None = None,
+        **overrides: Any,
     ) -> Array | None:
         """Fits the model, and returns the samples' scores if they came free."""
         params = self._native_params()
@@ -130,7 +150,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
             "class_names": [] if classes is None else [str(label) for label in classes],
             "entry": entry,
         }
-        settings = to_json(self._settings(params, classes))
+        settings = to_json(self._settings(params, classes) | overrides)
         teaching = (None if targets is None else np.array(targets, dtype=float), weights)
         native, scores = _native.fit(
             table.samples, teaching, settings, to_json(request), threads(self.n_jobs)
@@ -165,6 +185,8 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
     def _read(self, X: ArrayLike) -> Array:
         """New samples, in the model's precision."""
         model = self._fitted()
+        if model.facts["image_shape"] is not None:
+            X = self._unstacked(X, model.facts["image_shape"])
         if not is_ready(X, model.dtype) or hasattr(self, "feature_names_in_"):
             # The names come first, since a frame with the wrong columns may not convert at all.
             validate_data(self, X, reset=False, skip_check_array=True, ensure_2d=False)
@@ -181,7 +203,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         surplus = samples.shape[1] - self.n_features_in_
         if surplus != 0 and (surplus, model.facts["kernel"]["kernel"]) != (1, "precomputed"):
             # scikit-learn names NaN first when both are wrong.
-            assert_all_finite(samples, allow_nan=model.facts["kinds"] is not None, input_name="X")
+            assert_all_finite(samples, allow_nan=self.__sklearn_tags__().input_tags.allow_nan, input_name="X")
             self._check_width(samples.shape[1])
         return samples
 

@@ -25,10 +25,12 @@ MOST_DENSE_VALUES = 2**28
 def rows(X: ArrayLike, name: str, dtype: DTypeLike | None = None) -> Array:
     """X as a C-ordered matrix of floats, which is X itself where possible.
 
-    NaN and infinity pass, since Rust looks for them anyway.
+    NaN and infinity pass, since Rust looks for them anyway. A masked value becomes NaN.
     """
     if is_ready(X, dtype):
         return np.asarray(X)
+    if isinstance(X, np.ma.MaskedArray):
+        X = X.astype(X.dtype if X.dtype in PRECISIONS else float).filled(np.nan)
     wanted = PRECISIONS if dtype is None else dtype
     checked = check_array(
         X, accept_sparse=True, dtype=wanted, order="C", ensure_all_finite=False, input_name=name

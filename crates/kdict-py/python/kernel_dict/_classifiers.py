@@ -28,7 +28,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """Learns from the rows of X and a label for each."""
         return self._fit_labels(X, y, None)
 
-    def _fit_labels(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None) -> Self:
+    def _fit_labels(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None, **overrides: Any) -> Self:
         table = self._read_training(X, y)
         targets = column_or_1d(plain_labels(y), warn=True)
         check_consistent_length(table.samples, targets)
@@ -41,7 +41,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
             labels = classes.searchsorted(targets).clip(max=len(classes) - 1)
         except TypeError as error:
             raise ValueError(f"y has missing labels, or labels of mixed types: {error}") from error
-        self._fit(table, labels, weights, classes)
+        self._fit(table, labels, weights, classes, **overrides)
         return self
 
     def predict(self, X: ArrayLike) -> Array:
@@ -57,7 +57,7 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
     def _has_probabilities(self) -> bool:
         if self.__sklearn_is_fitted__():
             return self._model.facts["has_probabilities"]
-        return self._kind == "auto" or self.rule == "ridge" or self.ridge is not None
+        return self.rule == "ridge" or self.ridge is not None
 
     @available_if(_has_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: ArrayLike) -> Array:

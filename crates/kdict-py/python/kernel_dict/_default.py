@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils import check_array, check_consistent_length, column_or_1d
 
+from . import _cluster
 from ._base import Estimator, Landmarks, Seed
 from ._boundary import Array, Params, read_weights, threads
 from ._classifiers import Classifier, Rule
@@ -15,11 +16,20 @@ from ._model import Facts, Fitted
 from ._tables import ColumnNames
 
 Steps: TypeAlias = Sequence[Literal["standardise", "unit-length"]] | None
-Features: TypeAlias = Literal["pixels", "oriented"] | None
+Features: TypeAlias = Literal["pixels", "oriented", "learned"] | None
 
 
 class Default(Estimator):
     """What the default classifier and regressor share."""
+
+    def _fit_here(self, X: Any, y: Any, sample_weight: Any, **overrides: Any) -> Self:
+        raise NotImplementedError
+
+    def _fit_anywhere(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        if _cluster.is_lazy(X):
+            _cluster.fit(self, X, y, sample_weight)
+            return self
+        return self._fit_here(X, y, sample_weight)
 
     def _params_of(self, facts: Facts) -> Params:
         # A new fit chooses its own preprocessing, and a width to suit.
@@ -30,6 +40,23 @@ class Default(Estimator):
     def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
         self.choices_: dict[str, Any] = model.facts["choices"] or {}
+
+    @property
+    def atoms_(self) -> Array:
+        """A row for each trained atom, class by class: the sample that it stands for.
+
+        Image features have no way back, so there it is an average of images, for the first atoms.
+        """
+        model = self._fitted()
+        if not model.facts["has_trained_atoms"]:
+            raise AttributeError("Only a model of trained atoms has atoms_. Set n_components.")
+        return self._widened(model.native.atoms(threads(self.n_jobs)), np.nan)
+
+    def atom_shares(self, X: ArrayLike) -> Array:
+        """For each sample, each trained atom's share in its prediction. A row sums to 1."""
+        if not self._fitted().facts["has_trained_atoms"]:
+            raise ValueError("This model has no trained atoms. Set n_components.")
+        return self._apply("transform", X)
 
     @property
     def feature_importances_(self) -> Array:
@@ -44,20 +71,23 @@ class KernelDictionaryClassifier(Default, Classifier):
     """The classifier that chooses its own settings, by validation on the training data.
 
     X may be an array, or a pandas or polars frame with text, dates and missing cells. A parameter
-    that is None is chosen, and one that is set is kept.
+    that is None is chosen, and one that is set is kept. A Dask array or frame is fitted where it
+    lies, and its predictions are lazy.
 
     Parameters
     ----------
     n_components : int, optional
-        Learn this many atoms for each class. By default the atoms are training samples.
+        Train this many atoms for each class, or in all for a regressor. The model is then small
+        and quick, and holds no training sample. With a rule or another kernel, NLDD learns them.
     kernel : str, optional
         As in `kernel_matrix`, or "precomputed". By default a table gets a mix of kernels with
         learned metrics, and images get "rbf". Setting `gamma` selects "rbf" too.
     gamma, degree, coef0, kernel_params
         As in `kernel_matrix`.
-    image_shape : (int, int), optional
-        The height and width, if each sample is an image stored row by row.
-    features : {"pixels", "oriented"}, optional
+    image_shape : (int, int) or (int, int, 3), optional
+        The height, width and channels, if each row is an image stored row by row. X may instead be
+        a stack of images, of shape (n_samples, height, width) or (n_samples, height, width, 3).
+    features : {"pixels", "oriented", "learned"}, optional
         What the kernel sees of an image.
     cell : int, optional
         The cell size of oriented features, in pixels.
@@ -111,7 +141,7 @@ class KernelDictionaryClassifier(Default, Classifier):
         degree: int = 3,
         coef0: float = 1,
         kernel_params: Params | None = None,
-        image_shape: tuple[int, int] | None = None,
+        image_shape: tuple[int, ...] | None = None,
         features: Features = None,
         cell: int | None = None,
         preprocessing: Steps = None,
@@ -132,7 +162,28 @@ class KernelDictionaryClassifier(Default, Classifier):
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learns from the rows of X and a label for each. A weight of 2 is the same as a repeat."""
-        return self._fit_labels(X, y, sample_weight)
+        return self._fit_anywhere(X, y, sample_weight)
+
+    def _fit_here(self, X: Any, y: Any, sample_weight: Any, **overrides: Any) -> Self:
+        return self._fit_labels(X, y, sample_weight, **overrides)
+
+    @_cluster.by_blocks
+    def predict(self, X: ArrayLike) -> Array:
+        """The label of each sample."""
+        return super().predict(X)
+
+    @_cluster.by_blocks
+    def decision_function(self, X: ArrayLike) -> Array:
+        """Each class's score, larger being better. With two classes, the second's lead."""
+        return super().decision_function(X)
+
+    @_cluster.by_blocks
+    def predict_proba(self, X: ArrayLike) -> Array:
+        """The calibrated probability of each class, in the order of `classes_`.
+
+        Under `balance=True`, `predict` may prefer a rare class to the most probable one.
+        """
+        return self._apply("probabilities", X)
 
     def _native_params(self) -> Params:
         # JSON would turn the labels of a dict into text.
@@ -183,7 +234,7 @@ class KernelDictionaryRegressor(RegressorMixin, Default):  # type: ignore[misc]
         degree: int = 3,
         coef0: float = 1,
         kernel_params: Params | None = None,
-        image_shape: tuple[int, int] | None = None,
+        image_shape: tuple[int, ...] | None = None,
         features: Features = None,
         cell: int | None = None,
         preprocessing: Steps = None,
@@ -200,18 +251,23 @@ class KernelDictionaryRegressor(RegressorMixin, Default):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Learns from the rows of X and a value for each. A weight of 2 is the same as a repeat."""
+        return self._fit_anywhere(X, y, sample_weight)
+
+    def _fit_here(self, X: Any, y: Any, sample_weight: Any, **overrides: Any) -> Self:
         table = self._read_training(X, y)
         values = column_or_1d(
             check_array(y, ensure_2d=False, dtype=float, input_name="y"), warn=True
         )
         check_consistent_length(table.samples, values)
-        self._fit(table, values, read_weights(sample_weight, len(values)))
+        self._fit(table, values, read_weights(sample_weight, len(values)), **overrides)
         return self
 
+    @_cluster.by_blocks
     def predict(self, X: ArrayLike) -> Array:
         """The value of each sample."""
         return self._apply("values", X)
 
+    @_cluster.by_blocks
     def predict_interval(self, X: ArrayLike, coverage: float = 0.9) -> Array:
         """For each sample a row of a lower and an upper end, from the held-out residuals.
 

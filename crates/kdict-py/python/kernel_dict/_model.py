@@ -42,6 +42,13 @@ class Facts(TypedDict):
     landmarks: int | None
     outputs: int
     class_atoms: list[int] | None
+    has_trained_atoms: bool
+    coder: dict[str, Params] | None
+    # The coder in training, the batch size, and whether atoms are non-negative.
+    online: tuple[dict[str, Params], int, bool] | None
+    # A detector's, with the rate of false alarms that it is for.
+    threshold: list[float] | None
+    too_fine: list[int]
     sparsity: int | None
     has_probabilities: bool
     choices: dict[str, Any] | None

@@ -1,5 +1,6 @@
 """Kernel PCA, at one resolution or several."""
 
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Literal, Self
 
@@ -173,6 +174,8 @@ class MultiResolutionKernelPCA(Components):
         four that suit the data.
     band : {"approximation", "detail", "diagonal"}
         The space that each level's kernel reproduces.
+    grid : {"fixed", "averaged"}
+        The paper's grid, or the mean over its positions, under which the origin has no effect.
     normalised : bool
         Whether the kernels are scaled to a unit diagonal.
     remove_zero_eig : bool
@@ -200,6 +203,7 @@ class MultiResolutionKernelPCA(Components):
         wavelet: str | Sequence[float] = "db4",
         levels: Sequence[int] | None = None,
         band: Literal["approximation", "detail", "diagonal"] = "approximation",
+        grid: Literal["fixed", "averaged"] = "fixed",
         normalised: bool = True,
         remove_zero_eig: bool = False,
         categorical_features: ColumnNames = None,
@@ -210,6 +214,13 @@ class MultiResolutionKernelPCA(Components):
         n_jobs: int | None = None,
     ) -> None:
         self._keep(locals())
+
+    def _fit_scores(self, X: ArrayLike) -> Array:
+        scores = super()._fit_scores(X)
+        if levels := self._model.facts["too_fine"]:
+            message = f"Levels {levels} are too fine to mean anything: the samples hardly overlap"
+            warnings.warn(message, stacklevel=3)
+        return scores
 
     def _params_of(self, facts: Facts) -> Params:
         kernel: Params = facts["kernel"]["kernel_params"]

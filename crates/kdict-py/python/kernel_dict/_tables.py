@@ -56,6 +56,20 @@ def columns_of(X: Any) -> list[Column] | None:
     return None
 
 
+def stack_shape(X: Any) -> tuple[int, ...] | None:
+    """The shape of an image, if X is an array or a list of images."""
+    is_list = isinstance(X, list | tuple) and len(X) > 0 and getattr(X[0], "ndim", 0) > 1
+    if is_list and any(np.shape(image) != X[0].shape for image in X):
+        raise ValueError("The images in X differ in size. Resize them to one size first.")
+    shape = tuple(X[0].shape if is_list else getattr(X, "shape", ())[1:])
+    if len(shape) > 2 and shape[2:] not in ((1,), (3,)):
+        raise ValueError(
+            f"X holds images of shape {shape}, but each must be (height, width) or "
+            "(height, width, 3). Move the channels to the last axis, and leave out any alpha."
+        )
+    return None if len(shape) < 2 else shape if shape[2:] == (3,) else shape[:2]
+
+
 def numbered(cells: Array) -> list[Column]:
     return [_column(at, own) for at, own in enumerate(cells.T)]
 

@@ -94,6 +94,12 @@ impl<T: Real> OnlineLearner<T> {
         Ok(Self { coder, batch_size, non_negative, state })
     }
 
+    /// The settings that [`Online::resume`] reads: the coder, the batch size, and whether the atoms
+    /// are kept free of negative entries.
+    pub fn settings(&self) -> (Coder, usize, bool) {
+        (self.coder, self.batch_size, self.non_negative)
+    }
+
     /// What to store, beside the settings, to go on later.
     pub fn state(&self) -> &OnlineState<T> {
         &self.state
