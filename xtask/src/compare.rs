@@ -81,7 +81,8 @@ impl Compare {
         let mut script = environment.python();
         script.args([&format!("{SCRIPTS}/compare.py"), suite]);
         script.arg("--command").arg(environment.release_binary("kdict"));
-        for (name, folder) in folders.into_iter().chain(self.cifar.map(|folder| ("cifar", folder))) {
+        for (name, folder) in folders.into_iter().chain(self.cifar.map(|folder| ("cifar", folder)))
+        {
             script.args([OsString::from("--data"), name.into(), folder.into()]);
         }
         if let Some(text) = self.only {

@@ -50,7 +50,9 @@ def sections(given: Given) -> Iterator[tuple[str, str]]:
         x, y = data["X"][order].astype(float), data["y"][order]
         count = min(len(y) // 2, MOST_TRAINING)
         clean, new, truth = x[:count][y[:count] == 0], x[count:], y[count:]
-        own = np.array([[measure(it, known, new, truth) for known in (clean, x[:count])] for it in METHODS])
+        own = np.array(
+            [[measure(it, known, new, truth) for known in (clean, x[:count])] for it in METHODS]
+        )
         repeated = (clean, clean.repeat(3, axis=0))
         alarms.append([100 * np.mean(ours(it).predict(new[truth == 0]) < 0) for it in repeated])
         figures.append(own)

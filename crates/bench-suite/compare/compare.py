@@ -49,6 +49,8 @@ def main() -> None:
     # scikit-learn says so whenever a signal is itself an atom.
     warnings.filterwarnings("ignore", "Orthogonal matching pursuit ended prematurely")
 
+    warnings.filterwarnings("ignore", "Objective did not converge")
+
     suite = importlib.import_module(options.suite)
     folders = {name: Path(folder) for name, folder in options.data}
     options.out.mkdir(parents=True, exist_ok=True)

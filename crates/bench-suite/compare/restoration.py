@@ -68,7 +68,9 @@ def coding(x: Array) -> Iterator[Race]:
         return float((((x - codes @ atoms) * known) ** 2).sum(axis=1).mean())
 
     ours = Side(lambda _: kd.omp(x, atoms, 8, selection="residual", mask=known), residual)
-    theirs = Side(lambda _: spams.ompMask(x.T, atoms.T, known.T, L=8, numThreads=THREADS).T, residual)
+    theirs = Side(
+        lambda _: spams.ompMask(x.T, atoms.T, known.T, L=8, numThreads=THREADS).T, residual
+    )
     yield Race("Masked OMP, half known, sparsity 8", "SPAMS", ours, {"": theirs}, fits)
 
     def quality(atoms: Array) -> float:
@@ -76,7 +78,9 @@ def coding(x: Array) -> Iterator[Race]:
 
     def train_ours(batches: int) -> Array:
         settings: dict[str, Any] = {"alpha": ALPHA, "batch_size": BATCH, "random_state": 0}
-        return kd.MiniBatchDictionaryLearning(ATOMS, n_batches=batches, **settings).fit(x).components_
+        return (
+            kd.MiniBatchDictionaryLearning(ATOMS, n_batches=batches, **settings).fit(x).components_
+        )
 
     def train_scikit_learn(_: None) -> Any:
         settings = {"alpha": ALPHA, "batch_size": BATCH, "max_iter": 1, "random_state": 0}
@@ -106,7 +110,9 @@ def restoring(images: list[Array]) -> Iterator[Race]:
         profile.num_threads = THREADS
         ours = Side(lambda _: [kd.denoise(it, told) for it in noisy], psnr)
         theirs = Side(lambda _: [bm3d.bm3d(it, sigma, profile) for it in noisy], psnr)
-        task = f"Denoising seven images, noise {sigma}" + ("" if told else ", which only BM3D is told")
+        task = f"Denoising seven images, noise {sigma}" + (
+            "" if told else ", which only BM3D is told"
+        )
         return Race(task, "bm3d", ours, {"": theirs}, sharper)
 
     for sigma in (15, 25, 50):

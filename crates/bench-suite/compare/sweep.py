@@ -39,7 +39,7 @@ def sections(given: Given) -> Iterator[tuple[str, str]]:
         kernels(), components(), pursuits(), predictions(), files(given.command, given.scratch)
     )
     yield section("sweep", races, given)
-    yield section("growth", threads_and_growth(), given)
+    yield section("threads", threads_and_growth(), given)
 
 
 def kernels() -> Iterator[Race]:

@@ -11,17 +11,20 @@ use kernel_core::DMatrix;
 use crate::commands::restore::view;
 use crate::flags::RunFlags;
 
+const PATCHES: usize = 50_000;
+
 /// Up to `count` patches of this `side`, shared evenly among the pictures at `path`, with white as 1.
 /// They are in colour if any picture is, unless they are to be `grey`.
 pub fn patches(
     path: &Path,
-    (side, count, seed): (usize, usize, u64),
+    (side, count, seed): (usize, Option<usize>, u64),
     grey: bool,
     run: &RunFlags,
 ) -> Result<Dataset> {
     let (files, progress) = (Picture::files(path)?, run.progress("reading"));
     let (pixels, mut drawn) = (side * side, Vec::new());
     let most = MAX_VALUES / (3 * pixels);
+    let count = count.unwrap_or(PATCHES.min(most));
     ensure!(count <= most, "too many patches of this size; lower --patches to {most}");
     for (at, file) in files.iter().enumerate() {
         progress.message(format!("reading picture {} of {}", at + 1, files.len()));

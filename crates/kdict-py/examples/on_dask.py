@@ -19,6 +19,7 @@ def local_cluster() -> LocalCluster:
     return LocalCluster(
         n_workers=2,
         threads_per_worker=1,
+        memory_limit="600MB",
         host="127.0.0.1",
         dashboard_address=None,
         # The scheduler serves health pages even without a dashboard.

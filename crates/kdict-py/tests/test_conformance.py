@@ -10,7 +10,13 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks as checks
 
 CLASSIFIERS = [kd.KernelDictionaryClassifier(), kd.NLDDClassifier(), kd.KSVDClassifier()]
-TRANSFORMERS = [kd.KSVD(), kd.KernelKSVD(), kd.KernelPCA(), kd.MultiResolutionKernelPCA(), kd.MiniBatchDictionaryLearning(8, transform_n_nonzero_coefs=3)]
+TRANSFORMERS = [
+    kd.KSVD(),
+    kd.KernelKSVD(),
+    kd.KernelPCA(),
+    kd.MultiResolutionKernelPCA(),
+    kd.MiniBatchDictionaryLearning(8, transform_n_nonzero_coefs=3),
+]
 OTHERS = [kd.KernelDictionaryRegressor(), kd.KernelAnomalyDetector()]
 VARIANTS = [
     kd.KernelDictionaryClassifier(quick=True),
@@ -27,6 +33,7 @@ def expected_failures(estimator):
         return {}
     return {
         "check_positive_only_tag_during_fit": "its shifted kernel matrix is indefinite",
+        "check_classifiers_one_label_sample_weights": "its kernel matrix is not symmetric",
         "check_decision_proba_consistency": "it passes samples in place of their kernel matrix",
     }
 

@@ -1,4 +1,4 @@
-"""The examples in the READMEs and in the package's page run as they are written."""
+"""The examples in the READMEs, the guide and the package's page run as they are written."""
 
 import re
 import shutil
@@ -8,6 +8,7 @@ import pytest
 
 ROOT = Path(__file__).parents[3]
 PAGES = [*ROOT.glob("README.md"), ROOT / "crates/kdict-py/README.md", ROOT / "docs/python.md"]
+PAGES += sorted(ROOT.glob("docs/guide/[a-z]*.md"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))

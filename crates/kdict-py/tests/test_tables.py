@@ -94,7 +94,7 @@ def test_numeric_codes_can_be_declared_categories():
         codes, codes[:, 0] % 2000 == 0
     )
     assert_array_equal(fitted.predict([[4000], [5000]]), [True, False])
-    with pytest.warns(UserWarning, match="did not see"):
+    with pytest.warns(UserWarning, match="unseen in training"):
         fitted.predict([[4001]])
     with pytest.raises(ValueError, match="not columns"):
         fitted.set_params(categorical_features=["zip"]).fit(codes, codes[:, 0] > 0)

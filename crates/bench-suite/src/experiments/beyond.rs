@@ -101,6 +101,7 @@ fn describe(choices: &Choices) -> String {
         (None, Some(_)) => "standardised pixels".into(),
     };
     let atoms = if choices.landmarks.is_some() { "landmarks" } else { "atoms" };
-    let members = Vec::from_iter(choices.mix.iter().map(|it| it.name.replace("one width", "kernel ridge")));
+    let members =
+        Vec::from_iter(choices.mix.iter().map(|it| it.name.replace("one width", "kernel ridge")));
     format!("{input}, {}, {} {atoms}", members.join(" and "), choices.atoms)
 }

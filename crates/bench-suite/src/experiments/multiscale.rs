@@ -35,7 +35,9 @@ type Signal = fn(f64) -> f64;
 
 const SIGNALS: [(&str, Signal); 4] = [
     ("Blocks", |t| (0..11).filter(|&at| t > PLACES[at]).map(|at| STEPS[at]).sum()),
-    ("Bumps", |t| (0..11).map(|at| HEIGHTS[at] * (1.0 + (t - PLACES[at]).abs() / WIDTHS[at]).powi(-4)).sum()),
+    ("Bumps", |t| {
+        (0..11).map(|at| HEIGHTS[at] * (1.0 + (t - PLACES[at]).abs() / WIDTHS[at]).powi(-4)).sum()
+    }),
     ("HeaviSine", |t| 4.0 * (4.0 * PI * t).sin() - (t - 0.3).signum() - (0.72 - t).signum()),
     ("Doppler", |t| (t * (1.0 - t)).sqrt() * (2.1 * PI / (t + 0.05)).sin()),
 ];
@@ -51,18 +53,27 @@ fn run(context: &Context) -> Result<Section> {
         for seed in bar.wrap_iter(0..context.draws() as u64) {
             let mut random = stream(seed, 0);
             let x = DMatrix::from_fn(1, POINTS, |_, _| random.random::<f64>());
-            let y = x.map(|t| signal(t) / deviation + NOISE * random.sample::<f64, _>(StandardNormal));
-            let ours = |auto: Auto| auto.seed(seed).regress(&x, y.as_slice())?.predictor.values(&grid);
-            let found = [gaussian(&x, &y, &grid)?, ours(Auto::new(levels.clone()))?, ours(Auto::default())?];
+            let y =
+                x.map(|t| signal(t) / deviation + NOISE * random.sample::<f64, _>(StandardNormal));
+            let ours =
+                |auto: Auto| auto.seed(seed).regress(&x, y.as_slice())?.predictor.values(&grid);
+            let found = [
+                gaussian(&x, &y, &grid)?,
+                ours(Auto::new(levels.clone()))?,
+                ours(Auto::default())?,
+            ];
             for (error, found) in errors.iter_mut().zip(found) {
                 let misses = DMatrix::from_vec(1, TESTED, found) - &truth;
                 *error += misses.norm() / (TESTED as f64).sqrt() / context.draws() as f64;
             }
         }
         (0..2).for_each(|at| logarithms[at] += (errors[at + 1] / errors[0]).ln());
-        lines.push([name.to_owned()].into_iter().chain(errors.map(|it| format!("{it:.3}"))).collect());
+        lines.push(
+            [name.to_owned()].into_iter().chain(errors.map(|it| format!("{it:.3}"))).collect(),
+        );
     }
-    let [levels, default] = logarithms.map(|it| format!("{:.3}", (it / SIGNALS.len() as f64).exp()));
+    let [levels, default] =
+        logarithms.map(|it| format!("{:.3}", (it / SIGNALS.len() as f64).exp()));
     lines.push(vec!["Ratio, as a geometric mean".into(), "1".into(), levels, default]);
 
     let mut section = Section::default();
@@ -72,7 +83,10 @@ fn run(context: &Context) -> Result<Section> {
          draws. The Gaussian kernel has the width and ridge of the best marginal likelihood.",
         context.draws()
     ));
-    section.table(&["Signal", "Gaussian, best width", "Haar levels alone", "Default regressor"], lines);
+    section.table(
+        &["Signal", "Gaussian, best width", "Haar levels alone", "Default regressor"],
+        lines,
+    );
     Ok(section)
 }
 

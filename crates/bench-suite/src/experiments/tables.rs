@@ -69,7 +69,12 @@ struct Recorded {
 }
 
 /// The [`table`] on AR. Without a copy of AR, it shows the figures of an earlier run, and says so.
-fn on_ar(context: &Context, experiment: &str, setup: &Setup<Gaussian>, paper: &[f64]) -> Result<Section> {
+fn on_ar(
+    context: &Context,
+    experiment: &str,
+    setup: &Setup<Gaussian>,
+    paper: &[f64],
+) -> Result<Section> {
     let mut section = table(context, setup, &FACE_METHODS, paper)?;
     if context.data.has(Source::Ar) {
         return Ok(section);

@@ -22,7 +22,6 @@ use crate::summary::show_saved;
 
 /// An online fit holds about this many values at a time, and takes their samples in random order.
 const HELD_VALUES: usize = 1 << 22;
-const PATCHES: usize = 50_000;
 
 /// The flags that a stored online fit has settled.
 const SETTLED: [&str; 19] = [
@@ -91,12 +90,12 @@ pub struct Learn {
 
 impl Learn {
     pub fn run(self) -> Result<()> {
+        self.run.start_threads()?;
         let spec = self.spec()?;
         refuse_idle(&spec, Kind::Dictionary)?;
         let has_flags = self.data.read != ReadFlags::default();
         no_effect("a flag for reading tables", self.patch.is_some() && has_flags, "with --patch")?;
         check_output(&self.output, &["kdict"], &self.data.inputs(self.coding.start_file()))?;
-        self.run.start_threads()?;
         match &self.resume {
             Some(path) => with_model!(path, |model| {
                 ensure!(
@@ -133,7 +132,7 @@ impl Learn {
     fn learn<T: Number>(&self, spec: Spec) -> Result<()> {
         let model = match self.patch {
             Some(side) => {
-                let drawn = (side.into(), self.patches.unwrap_or(PATCHES), self.fitting.seed);
+                let drawn = (side.into(), self.patches, self.fitting.seed);
                 let file = patches(&self.data.path, drawn, self.options().grey, &self.run)?;
                 self.fit::<T>(spec, &Samples::new(file, &self.data.input()))?
             }

@@ -1,8 +1,11 @@
 //! The command, run as a user runs it.
 
+mod anomalies;
 mod classify;
+mod coding;
 mod files;
 mod measure;
+mod pictures;
 mod released;
 mod safety;
 mod tables;

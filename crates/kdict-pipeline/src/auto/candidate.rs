@@ -47,6 +47,14 @@ pub(super) struct Built<T: Real> {
     pub expert: Expert<T>,
     pub offsets: Vec<f64>,
     pub unit: f64,
+    /// Whether it has learned from mirror images too.
+    pub is_mirrored: bool,
+}
+
+impl<T: Real> Built<T> {
+    pub fn new(inputs: Inputs<T>, expert: Expert<T>, offsets: Vec<f64>) -> Self {
+        Self { inputs, expert, offsets, unit: 1.0, is_mirrored: false }
+    }
 }
 
 /// Matrices of equal height, side by side.

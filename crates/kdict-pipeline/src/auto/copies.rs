@@ -1,4 +1,4 @@
-//! Mirrored and shifted copies of the training images, for atoms to train on.
+//! Mirrored and shifted copies of the training images, to train on beside them.
 
 use kdict::ridge::{Solution, mean_diagonal};
 use kdict_image::{ImageShape, PixelOrder, mirrored, shifted};
@@ -33,23 +33,33 @@ impl Change {
 }
 
 impl Copies {
-    /// The mirror images that validate outside `fold`, and then shifts while there is room. Only
-    /// features pool over places, so pixels get no copies.
-    pub fn new<T: Real>(task: &Task<T>, design: &Design<T>, fold: &[usize]) -> Result<Self> {
-        let room = (COPIED_ROWS / task.count()).saturating_sub(1);
-        let image = task.settings.image.filter(|_| design.inputs.recipe.features.is_some());
-        let Some(shape) = image.filter(|_| room > 0 && !task.is_scarce()) else {
-            return Ok(Self::default());
-        };
-        let mut changes = symmetries(task, design, &task.known(fold), shape)?;
-        changes.truncate(room);
-        let step = (shape.pixels().isqrt() / SHIFTS_PER_SIDE).max(1) as isize;
-        for (down, right) in [(0, step), (step, 0)] {
-            if changes.len() + 2 <= room {
-                changes.extend([Change::Shift(down, right), Change::Shift(-down, -right)]);
+    /// The mirror images that validate outside `fold`. Only features get copies, and pixels none.
+    pub fn mirrors<T: Real>(task: &Task<T>, design: &Design<T>, fold: &[usize]) -> Result<Self> {
+        match task.settings.image.filter(|_| design.inputs.recipe.features.is_some()) {
+            Some(shape) if 2 * task.count() <= COPIED_ROWS => {
+                symmetries(task, design, &task.known(fold), shape).map(Self)
+            }
+            _ => Ok(Self::default()),
+        }
+    }
+
+    /// The first changes, as many as leave at most `most` rows from `count`.
+    pub fn within(&self, most: usize, count: usize) -> Self {
+        Self(self.0.iter().copied().take((most / count.max(1)).saturating_sub(1)).collect())
+    }
+
+    /// These, and then opposite pairs of shifts while there is room.
+    pub fn with_shifts<T: Real>(&self, task: &Task<T>, inputs: &Inputs<T>) -> Self {
+        let Self(mut changes) = self.within(COPIED_ROWS, task.count());
+        if let Some(shape) = task.settings.image.filter(|_| inputs.recipe.features.is_some()) {
+            let step = (shape.pixels().isqrt() / SHIFTS_PER_SIDE).max(1) as isize;
+            for (down, right) in [(0, step), (step, 0)] {
+                if (changes.len() + 3) * task.count() <= COPIED_ROWS {
+                    changes.extend([Change::Shift(down, right), Change::Shift(-down, -right)]);
+                }
             }
         }
-        Ok(Self(changes))
+        Self(changes)
     }
 
     pub fn has_mirror(&self) -> bool {
@@ -71,15 +81,20 @@ impl Copies {
         let Some(shape) = task.settings.image.filter(|_| !self.0.is_empty()) else {
             return inputs.rows(task, rows);
         };
-        let mut images = zeros(task.samples.nrows(), rows.len());
-        for (at, row) in rows.iter().enumerate() {
-            let mut image = task.gather(&[row % task.count()]);
-            if let Some(change) = (row / task.count()).checked_sub(1) {
-                image = self.0[change].apply(&image, shape)?;
+        let image = |&row: &usize| {
+            let image = task.gather(&[row % task.count()]);
+            match (row / task.count()).checked_sub(1) {
+                Some(change) => self.0[change].apply(&image, shape),
+                None => Ok(image),
             }
-            images.col_mut(at).copy_from_slice(image.as_slice());
-        }
-        inputs.rest.transform(&images)
+        };
+        inputs.prepared(rows, &|rows| {
+            let mut images = zeros(shape.values(), rows.len());
+            for (at, row) in rows.iter().enumerate() {
+                images.col_mut(at).copy_from_slice(image(row)?.as_slice());
+            }
+            Ok(images)
+        })
     }
 }
 
@@ -87,7 +102,7 @@ impl Copies {
 /// well on the others' mirror images as on themselves. Digits and text have none.
 fn symmetries<T: Real>(
     task: &Task<T>,
-    Design { inputs, kernel, ridge }: &Design<T>,
+    Design { inputs, kernel, ridge, .. }: &Design<T>,
     known: &[usize],
     shape: ImageShape,
 ) -> Result<Vec<Change>> {
@@ -95,22 +110,18 @@ fn symmetries<T: Real>(
     let (fitted, tried) = rows.split_at(rows.len() - rows.len() * 2 / 5);
     let basis = Basis::new(kernel, inputs.rows(task, fitted)?)?;
     let penalty = ridge * mean_diagonal(kernel, basis.samples());
-    let solution = Solution::exact(widened(basis.gram()), &task.goals.gather(fitted), penalty, 0)?;
+    let solution = Solution::exact(widened(basis.gram()), &task.goals.gather(fitted), penalty, 0);
+    let Ok(solution) = solution else { return Ok(Vec::new()) };
     let (images, goals) = (task.gather(tried), task.goals.gather(tried));
-    let loss = |images: &DMatrix<T>| {
+    let loss = |images: &DMatrix<T>| -> Result<f64> {
         let responses = widened(basis.cross(&inputs.rest.transform(images)?));
         let scores = product(solution.weights.t(), &responses)
             .map_with_location(|output, _, score| score + solution.offsets[output]);
         Ok(held_out_loss(&scores, &goals.dense(), goals.weights(), task.has_classes))
     };
-    let (plain, mut found): (Result<f64>, _) = (loss(&images), Vec::new());
-    let plain = plain?;
+    let (plain, mut found) = (loss(&images)?, Vec::new());
     for change in [PixelOrder::RowMajor, PixelOrder::ColumnMajor].map(Change::Mirror) {
-        let l = loss(&change.apply(&images, shape)?)?;
-        if std::env::var("KD").is_ok() {
-            eprintln!("mirror {change:?} {l:.2} plain {plain:.2}");
-        }
-        if l <= MIRROR_LEEWAY * plain {
+        if loss(&change.apply(&images, shape)?)? <= MIRROR_LEEWAY * plain {
             found.push(change);
         }
     }

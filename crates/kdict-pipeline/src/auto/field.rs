@@ -10,13 +10,12 @@ use super::learned::Learned;
 use super::levels::{Levels, Wavelets};
 use super::linear::Linear;
 use super::means::Means;
-use super::ridge::Design;
 use super::search::{OneWidth, Search, recipes};
 use super::task::Task;
 use super::trained::Trained;
 use super::tuning::{
-    EXACT_ROWS, FEW_COLUMNS, MOST_WEIGHTS, ROTATED, ROUGH, SMALL_CLASS, SMALL_TABLE, SMOOTH,
-    WAVELET_ROWS,
+    ATOM_ROWS, EXACT_ROWS, FEW_COLUMNS, MOST_WEIGHTS, ROTATED, ROUGH, SMALL_CLASS, SMALL_TABLE,
+    SMOOTH, WAVELET_ROWS,
 };
 use crate::AnyKernel;
 use crate::encode::Style;
@@ -28,7 +27,7 @@ pub(super) fn field<T: Real>(task: &Task<T>) -> Result<(Field<T>, usize)> {
     let settings = task.settings;
     if settings.atoms_per_class.is_some() && settings.allows_trained_atoms() {
         let trained = match settings.image {
-            Some(_) => Trained::on_images(task, &designs(task)?)?,
+            Some(_) => Trained::on_images(task, &Search::new(task)?)?,
             None => Trained::on_table(task)?,
         };
         return Ok((vec![Box::new(trained)], 1));
@@ -54,12 +53,6 @@ pub(super) fn field<T: Real>(task: &Task<T>) -> Result<(Field<T>, usize)> {
     Ok((field, usize::MAX))
 }
 
-/// The best features and kernel for each fold.
-pub(super) fn designs<T: Real>(task: &Task<T>) -> Result<Vec<Design<T>>> {
-    let search = Search::new(task)?;
-    task.each(task.folds.iter().collect(), |fold| search.best(fold))
-}
-
 /// Whether the model may be other than kernel ridge.
 fn is_open<T: Real>(task: &Task<T>) -> bool {
     task.settings.ridge.is_none() && task.settings.rule.is_none()
@@ -69,19 +62,19 @@ fn has_small_classes<T: Real>(task: &Task<T>) -> bool {
     task.has_classes && task.count() <= SMALL_CLASS * task.goals.outputs()
 }
 
-/// On fewer rows, kernel ridge is both better and small.
 fn suits_atoms<T: Real>(task: &Task<T>) -> bool {
-    let is_large = task.folds.len() == 1 && !task.is_scarce() && !has_small_classes(task);
+    let is_large = task.count() >= ATOM_ROWS && !task.is_scarce() && !has_small_classes(task);
     is_large && is_open(task) && task.route == Route::Automatic
 }
 
 fn for_images<T: Real>(task: &Task<T>) -> Result<Field<T>> {
-    if suits_atoms(task) {
-        let mut designs = designs(task)?;
-        let mut field: Field<T> = vec![Box::new(Trained::on_images(task, &designs)?)];
+    // On few images, atoms would take most of the time in each fold, and lose.
+    if suits_atoms(task) && task.folds.len() == 1 {
+        let search = Search::new(task)?;
+        let mut field: Field<T> = vec![Box::new(Trained::on_images(task, &search)?)];
         // Past that, kernel ridge would need landmarks, and trained atoms beat those.
         if task.count() <= EXACT_ROWS {
-            field.push(Box::new(OneWidth(designs.pop())));
+            field.push(Box::new(OneWidth(Some(search.for_ridge(&task.folds[0])?))));
         }
         return Ok(field);
     }

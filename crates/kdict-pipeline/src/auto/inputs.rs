@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use kdict::trained::Reader;
 use kdict_image::PatchLearner;
 use kernel_core::kernel::TILE;
 use kernel_core::linalg::zeros;
@@ -10,7 +11,7 @@ use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result};
 use rayon::prelude::*;
 
 use super::task::Task;
-use super::tuning::{EFFECT_PARTS, ENCODED_ROWS, PATCHED_IMAGES, PREPROCESSED_ROWS};
+use super::tuning::{EFFECT_PARTS, ENCODED_ROWS, NARROWED, PATCHED_IMAGES, PREPROCESSED_ROWS};
 use crate::chain::Ready;
 use crate::encode::{Encoder, Style};
 use crate::{Chain, ImageFeatures, Stage};
@@ -107,17 +108,35 @@ impl<T: Real> Inputs<T> {
         Self { encoder: Some(encoder), rest, taught, ..self.clone() }
     }
 
+    /// The inputs on their leading principal axes, if they are learned features of many images.
+    /// Those are so many that a kernel model would take hundreds of megabytes.
+    pub fn narrowed(mut self, task: &Task<T>, fold: &[usize]) -> Result<Self> {
+        let is_learned = matches!(self.recipe.features, Some(Extractor::Learned(_)));
+        let ((rows, components), known) = (NARROWED, task.known(fold));
+        if is_learned && task.settings.steps.is_none() && known.len() >= rows {
+            let some = self.rows(task, &known[..task.affordable(rows, 8)])?;
+            self.recipe.steps.push(Step::Pca { components, whiten: false, centre: true });
+            self.rest.fit_steps(&self.recipe.steps, &mut Ready::Changed(some))?;
+        }
+        Ok(self)
+    }
+
     pub fn outputs(&self) -> usize {
         self.rest.outputs()
     }
 
     /// Training rows as a candidate sees them.
     pub fn rows(&self, task: &Task<T>, rows: &[usize]) -> Result<DMatrix<T>> {
+        self.prepared(rows, &|rows| Ok(self.encoded(task, rows)))
+    }
+
+    /// What `encoded` gives for `rows`, after the other stages.
+    pub fn prepared(&self, rows: &[usize], encoded: Reader<T>) -> Result<DMatrix<T>> {
         let mut out = zeros(self.outputs(), rows.len());
         let batches =
             out.as_mut_slice().par_chunks_mut(self.outputs() * TILE).zip(rows.par_chunks(TILE));
         batches.try_for_each(|(out, rows)| {
-            let encoded = self.encoded(task, rows);
+            let encoded = encoded(rows)?;
             out.copy_from_slice(self.rest.apply(encoded.whole(), true)?.into_matrix().as_slice());
             Ok(())
         })?;

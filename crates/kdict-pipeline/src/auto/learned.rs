@@ -9,8 +9,8 @@ use kernel_core::{DMatrix, Error, Real, Remedy, Result};
 
 use super::RuleKind;
 use super::candidate::{Built, Candidate, Trial, joined};
-use super::field::designs;
 use super::ridge::Design;
+use super::search::Search;
 use super::task::Task;
 use super::tuning::{DICTIONARY_SIZES, MOST_ATOMS};
 use crate::predictor::Scale;
@@ -31,7 +31,9 @@ impl<T: Real> Learned<T> {
         if !task.has_classes {
             return Err(Error::unsupported("a regressor", "residual rule or NLDD dictionary"));
         }
-        let designs = Arc::new(designs(task)?);
+        let search = Search::new(task)?;
+        let designs =
+            Arc::new(task.each(task.folds.iter().collect(), |fold| search.for_ridge(fold))?);
         // Learning holds the prepared rows, and a copy sorted by class.
         let needed = (3 * task.count() * designs[0].inputs.outputs() * size_of::<T>()) as u64;
         if needed > settings.memory {
@@ -132,12 +134,8 @@ impl<T: Real> Candidate<T> for Learned<T> {
                 ),
                 None => (unit, vec![0.0; task.goals.outputs()]),
             };
-            Ok(Built {
-                inputs: design.inputs.clone(),
-                expert: Expert::Dictionary(classifier.scorer().clone()),
-                offsets,
-                unit,
-            })
+            let expert = Expert::Dictionary(classifier.scorer().clone());
+            Ok(Built { unit, ..Built::new(design.inputs.clone(), expert, offsets) })
         };
         Ok(Trial { held_out, scale: Scale::Logits, finish: Box::new(finish) })
     }

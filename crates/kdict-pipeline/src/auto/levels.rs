@@ -37,7 +37,12 @@ impl Levels {
         )?;
         let least = LEAST_RIDGE.max(T::EPSILON.wide().sqrt());
         let ridge = task.settings.ridge.unwrap_or(learned.ridge.max(least));
-        Ok(Design { inputs: inputs.clone(), kernel: learned.kernel.into(), ridge })
+        Ok(Design {
+            inputs: inputs.clone(),
+            kernel: learned.kernel.into(),
+            ridge,
+            copies: Default::default(),
+        })
     }
 }
 
@@ -87,7 +92,7 @@ impl<T: Real> Candidate<T> for Wavelets {
         let whole = models.pop().filter(|_| task.folds[0].len() * NEGLIGIBLE_FOLD <= task.count());
         let finish = move || {
             let expert = Expert::Wavelets(whole.map_or_else(|| fit(&inputs, &task.all()), Ok)?);
-            Ok(Built { inputs, expert, offsets: vec![0.0], unit: 1.0 })
+            Ok(Built::new(inputs, expert, vec![0.0]))
         };
         Ok(Trial { held_out: joined(1, &scores), scale: Scale::Targets, finish: Box::new(finish) })
     }

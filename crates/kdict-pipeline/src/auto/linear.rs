@@ -148,7 +148,13 @@ fn finish<T: Real>(task: &Task<T>, inputs: Inputs<T>, step: usize) -> Result<Bui
             .remove(0);
         (solution.weights, solution.offsets)
     };
-    Ok(Built { inputs, expert: Expert::Linear(weights.map(T::of)), offsets, unit: 1.0 })
+    Ok(Built {
+        is_mirrored: false,
+        inputs,
+        expert: Expert::Linear(weights.map(T::of)),
+        offsets,
+        unit: 1.0,
+    })
 }
 
 /// Multinomial logistic regression. Each fit starts from the last.

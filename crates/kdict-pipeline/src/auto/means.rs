@@ -50,12 +50,7 @@ impl<T: Real> Candidate<T> for Means {
             let offsets = (0..centres.sizes.len())
                 .map(|class| centres.offset(centres.means.col(class), centres.sizes[class]))
                 .collect();
-            Ok(Built {
-                expert: Expert::Means(centres.means.map(T::of)),
-                inputs: centres.inputs,
-                offsets,
-                unit: 1.0,
-            })
+            Ok(Built::new(centres.inputs, Expert::Means(centres.means.map(T::of)), offsets))
         };
         Ok(Trial {
             held_out: joined(task.goals.outputs(), &scores),

@@ -119,9 +119,12 @@ pub(crate) fn tune<T: Real>(
     let (output, validation) = output(&task, &rows, (&evidence, &estimates), &mix)?;
     let recall = is_table.then(|| recall(&task, &rows, estimates)).flatten();
     let mut members = Vec::new();
-    for (at, Built { inputs, expert, offsets, unit }) in built.into_iter().enumerate() {
+    for (at, Built { inputs, expert, offsets, unit, is_mirrored }) in built.into_iter().enumerate()
+    {
         let (scale, weight) = (evidence.scores[at].0, unit * mix.factors[at]);
-        let share = Share { name: names[at].into(), weight: mix.shares[at] };
+        let name =
+            format!("{}{}", names[at], if is_mirrored { ", with mirror images" } else { "" });
+        let share = Share { name, weight: mix.shares[at] };
         members.push((
             Member { chain: inputs.chain()?, expert, scale, offsets, weight },
             share,

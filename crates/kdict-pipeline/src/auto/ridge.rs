@@ -9,9 +9,10 @@ use kernel_core::{
 };
 
 use super::candidate::{Built, Trial, joined};
+use super::copies::Copies;
 use super::inputs::Inputs;
 use super::task::Task;
-use super::tuning::{EXACT_ROWS, LANDMARKS, MOST_HELD_OUT, SINGLE_PRECISION};
+use super::tuning::{EXACT_ROWS, LANDMARKS, MIRRORED_ROWS, MOST_HELD_OUT, SINGLE_PRECISION};
 use crate::predictor::Scale;
 use crate::{AnyKernel, Expert};
 
@@ -22,12 +23,14 @@ pub(super) struct Design<T: Real> {
     pub kernel: AnyKernel,
     /// A multiple of the mean k(x, x).
     pub ridge: f64,
+    /// An exact fit also learns from these, while there is room.
+    pub copies: Copies,
 }
 
 /// A design with its weights.
 struct Solved<T: Real> {
     design: Design<T>,
-    /// The rows that are atoms.
+    /// The rows, or copies of rows, that are atoms.
     atoms: Vec<usize>,
     is_exact: bool,
     solution: Solution,
@@ -91,8 +94,13 @@ fn solve<T: Real>(task: &Task<T>, design: Design<T>, fold: &[usize]) -> Result<S
 }
 
 fn exactly<T: Real>(task: &Task<T>, mut design: Design<T>, fold: &[usize]) -> Result<Solved<T>> {
-    let atoms = [&task.known(fold), fold].concat();
-    let (samples, goals) = (design.inputs.rows(task, &atoms)?, task.goals.gather(&atoms));
+    // A copy of a held-out row would give its target away.
+    let known = task.known(fold);
+    let most = task.affordable(MIRRORED_ROWS, 3 * task.folds.len() as u64);
+    let copies = design.copies.within(most, task.count());
+    let atoms = [&copies.of(&known, task.count()), fold].concat();
+    let samples = copies.read(task, &design.inputs, &atoms)?;
+    let goals = task.goals.gather(&Vec::from_iter(atoms.iter().map(|row| row % task.count())));
     // More rows can make a small ridge too small to factorise with.
     let mut attempts = 0..if task.settings.ridge.is_some() { 0 } else { 6 };
     loop {
@@ -174,25 +182,26 @@ fn on_landmarks<T: Real>(
 impl<T: Real> Solved<T> {
     /// The atoms stand class by class, and those that weigh most for their class come first.
     fn build(self, task: &Task<T>) -> Result<Built<T>> {
-        let Self { design: Design { inputs, kernel, ridge }, atoms, is_exact, solution } = self;
-        let class = |at: usize| task.classes[atoms[at]];
+        let Self { design: Design { inputs, kernel, ridge, copies }, atoms, is_exact, solution } =
+            self;
+        let class = |at: usize| task.classes[atoms[at] % task.count()];
         let weight = |at: usize| solution.weights[(at, class(at))];
         let mut order: Vec<usize> = (0..atoms.len()).collect();
         order.sort_by(|&a, &b| class(a).cmp(&class(b)).then(weight(b).total_cmp(&weight(a))));
         let mut counts = vec![0; task.goals.outputs()];
         order.iter().for_each(|&at| counts[class(at)] += 1);
 
-        let samples = inputs.rows(task, &Vec::from_iter(order.iter().map(|&at| atoms[at])))?;
+        let samples =
+            copies.read(task, &inputs, &Vec::from_iter(order.iter().map(|&at| atoms[at])))?;
         let block = Expansion::new(Basis::new(&kernel, samples)?, None)?;
         let dictionary = Dictionary::from_parts(vec![block], (!is_exact).then_some(atoms.len()))?;
         let weights = solution.weights.select_rows(&order).map(T::of);
         let scorer =
             Scorer::new(dictionary, Some(counts), Head::Linear { weights, ridge: Some(ridge) })?;
+        let is_mirrored = atoms.iter().any(|&row| row >= task.count());
         Ok(Built {
-            inputs,
-            expert: Expert::Dictionary(scorer),
-            offsets: solution.offsets,
-            unit: 1.0,
+            is_mirrored,
+            ..Built::new(inputs, Expert::Dictionary(scorer), solution.offsets)
         })
     }
 }

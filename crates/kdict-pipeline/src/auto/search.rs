@@ -9,12 +9,13 @@ use kernel_core::simd::softmax;
 use kernel_core::{Basis, Columns, DMatrix, Error, Real, Result, gram};
 
 use super::candidate::{Candidate, Trial};
+use super::copies::Copies;
 use super::inputs::{Extractor, Inputs, Recipe};
 use super::ridge::{self, Design};
 use super::task::Task;
 use super::tuning::{
-    CELLS_PER_SIDE, CROSS_FITTED_ROWS, PATCH_HANDICAP, PATCHED_SIDE, PIXEL_HANDICAP, SCARCE_RIDGE,
-    SEARCHED_ROWS, START_OCTAVES, START_RIDGE,
+    CELLS_PER_SIDE, PATCH_HANDICAP, PATCHED_SIDE, PIXEL_HANDICAP, SCARCE_RIDGE, SEARCHED_ROWS,
+    START_OCTAVES, START_RIDGE,
 };
 use super::{Auto, Features};
 use crate::encode::Style;
@@ -36,8 +37,8 @@ impl<T: Real> Candidate<T> for OneWidth<T> {
             return ridge::validate(task, vec![design.clone()], || Ok(design.clone()));
         }
         let search = Search::new(task)?;
-        let designs = task.each(task.folds.iter().collect(), |fold| search.best(fold))?;
-        ridge::validate(task, designs, move || search.best(&[]))
+        let designs = task.each(task.folds.iter().collect(), |fold| search.for_ridge(fold))?;
+        ridge::validate(task, designs, move || search.for_ridge(&[]))
     }
 }
 
@@ -142,8 +143,14 @@ impl<'a, T: Real> Search<'a, T> {
         refusal.filter(|_| options.is_empty()).map_or(Ok(Self { task, rows, options }), Err)
     }
 
-    /// The best design, judged without the rows of `fold`.
-    pub fn best(&self, fold: &[usize]) -> Result<Design<T>> {
+    /// The best design for kernel ridge, judged without the rows of `fold`.
+    pub fn for_ridge(&self, fold: &[usize]) -> Result<Design<T>> {
+        let design = self.best(fold, PATCH_HANDICAP)?;
+        Ok(Design { inputs: design.inputs.narrowed(self.task, fold)?, ..design })
+    }
+
+    /// The same, where learned features must beat the others by the factor `handicap`.
+    pub fn best(&self, fold: &[usize], handicap: f64) -> Result<Design<T>> {
         let (task, settings) = (self.task, self.task.settings);
         let places: Vec<usize> = (0..self.rows.len())
             .filter(|&at| fold.binary_search(&self.rows[at]).is_err())
@@ -156,6 +163,7 @@ impl<'a, T: Real> Search<'a, T> {
                 inputs: inputs.clone(),
                 kernel: kernel.widened(octaves),
                 ridge: settings.ridge.unwrap_or(ridge),
+                copies: Copies::default(),
             }
         };
         if task.is_scarce() {
@@ -169,7 +177,12 @@ impl<'a, T: Real> Search<'a, T> {
         let starts =
             (0..self.options.len()).flat_map(|option| starts.iter().map(move |&it| (option, it)));
         let mut points = task.each(starts.collect(), |(option, octaves)| at(option, octaves, 0))?;
-        points.sort_by(|a, b| a.loss.total_cmp(&b.loss));
+        let judged = |point: &Point| match self.options[point.option].inputs.recipe.features {
+            None if settings.image.is_some() => PIXEL_HANDICAP * point.loss,
+            Some(Extractor::Learned(_)) => handicap * point.loss,
+            _ => point.loss,
+        };
+        points.sort_by(|a, b| judged(a).total_cmp(&judged(b)));
         let mut best = points[0];
         for direction in [-1, 1].into_iter().filter(|_| is_open) {
             for _ in 0..4 {
@@ -180,27 +193,21 @@ impl<'a, T: Real> Search<'a, T> {
                 best = next;
             }
         }
-        match best.loss.is_finite() {
-            true => Ok(design(best.option, best.octaves, START_RIDGE * 2.0_f64.powi(best.ridge))),
-            false => Err(Error::NotPositiveDefinite),
+        if !best.loss.is_finite() {
+            return Err(Error::NotPositiveDefinite);
         }
+        let design = design(best.option, best.octaves, START_RIDGE * 2.0_f64.powi(best.ridge));
+        Ok(Design { copies: Copies::mirrors(task, &design, fold)?, ..design })
     }
 
     /// `point` with its loss, after its ridge has moved downhill.
     fn best_ridge(&self, mut point: Point, places: &[usize], goals: &Goals) -> Result<Point> {
         self.task.progress.check()?;
-        let (settings, Subsample { inputs, samples, kernel }) =
+        let (settings, Subsample { samples, kernel, .. }) =
             (self.task.settings, &self.options[point.option]);
         let (kernel, samples) = (kernel.widened(point.octaves), samples.gather(places));
         let Ok(gram) = gram(&kernel, &samples).map(widened) else { return Ok(point) };
         let (unit, wanted) = (mean_diagonal(&kernel, &samples), goals.dense());
-        let handicap = match inputs.recipe.features {
-            None if settings.image.is_some() => PIXEL_HANDICAP,
-            Some(Extractor::Learned(_)) => {
-                PATCH_HANDICAP[usize::from(self.task.count() > CROSS_FITTED_ROWS)]
-            }
-            _ => 1.0,
-        };
         let octaves = point.octaves;
         let loss = |ridge: i32| {
             let penalty = unit * settings.ridge.unwrap_or(START_RIDGE * 2.0_f64.powi(ridge));
@@ -210,18 +217,9 @@ impl<'a, T: Real> Search<'a, T> {
             let loss =
                 held_out_loss(&solution.held_out, &wanted, goals.weights(), self.task.has_classes);
             // Where the data cannot tell settings apart, the plainest win.
-            (loss + PULL * f64::from(octaves.abs() + ridge.abs() / 2)) * handicap
+            loss + PULL * f64::from(octaves.abs() + ridge.abs() / 2)
         };
         point.loss = loss(point.ridge);
-        if std::env::var("KD").is_ok() {
-            eprintln!(
-                "opt {} {:?} oct {} loss {:.2}",
-                point.option,
-                inputs.outputs(),
-                point.octaves,
-                point.loss / handicap
-            );
-        }
         // In single precision, a small ridge would amplify rounding.
         let allowed = if T::EPSILON.wide() > 1e-10 { -8 } else { -18 }..=10;
         for step in [-2, 2].into_iter().filter(|_| settings.ridge.is_none()) {

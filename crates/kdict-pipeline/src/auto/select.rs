@@ -56,13 +56,6 @@ pub(super) fn select<'a, T: Real>(
         let alone = Evidence { scores: evidence.scores[..1].to_vec(), ..evidence.clone() };
         let (own, leeway) =
             (cross_fitted(&alone), ATOMS_LEEWAY[usize::from(task.settings.image.is_some())]);
-        if std::env::var("KD").is_ok() {
-            eprintln!(
-                "alone {:.4} mix {:.4}",
-                squared_error(&alone, &own),
-                squared_error(&evidence, &estimates)
-            );
-        }
         if squared_error(&alone, &own) <= leeway * squared_error(&evidence, &estimates) {
             field.truncate(1);
             (evidence, estimates) = (alone, own);

@@ -8,8 +8,9 @@ use super::candidate::{Built, Candidate, Role, Trial, joined};
 use super::copies::Copies;
 use super::inputs::{Inputs, Recipe};
 use super::ridge::Design;
+use super::search::Search;
 use super::task::Task;
-use super::tuning::SEARCHED_ROWS;
+use super::tuning::{ATOMS_HANDICAP, SEARCHED_ROWS};
 use crate::Expert;
 use crate::encode::Style;
 use crate::predictor::Scale;
@@ -28,12 +29,13 @@ impl<T: Real> Trained<T> {
         Ok(Self(task.folds.iter().map(own).collect()))
     }
 
-    /// On the features that kernel ridge found best in each fold.
-    pub fn on_images(task: &Task<T>, designs: &[Design<T>]) -> Result<Self> {
-        let own = |(design, fold): (&Design<T>, &Vec<usize>)| {
-            Ok((design.inputs.clone(), Copies::new(task, design, fold)?))
+    pub fn on_images(task: &Task<T>, search: &Search<T>) -> Result<Self> {
+        let own = |fold: &Vec<usize>| {
+            let Design { inputs, copies, .. } = search.best(fold, ATOMS_HANDICAP)?;
+            let copies = copies.with_shifts(task, &inputs);
+            Ok((inputs, copies))
         };
-        designs.iter().zip(&task.folds).map(own).collect::<Result<_>>().map(Self)
+        task.each(task.folds.iter().collect(), own).map(Self)
     }
 
     /// Trains without `fold`, and scores it. The model then takes in a small fold too.
@@ -66,7 +68,7 @@ impl<T: Real> Trained<T> {
 
 impl<T: Real> Candidate<T> for Trained<T> {
     fn name(&self) -> &'static str {
-        if self.0[0].1.has_mirror() { "atoms trained with mirror images" } else { "trained atoms" }
+        "trained atoms"
     }
 
     fn role(&self) -> Role {
@@ -79,21 +81,27 @@ impl<T: Real> Candidate<T> for Trained<T> {
             task.progress.advance()?;
             Self::train(task, seen, fold)
         })?;
-        let (scores, mut models): (Vec<_>, Vec<_>) = trained.into_iter().unzip();
+        let (mut scores, mut models): (Vec<_>, Vec<_>) = trained.into_iter().unzip();
+        // Each fit picks its own noise, which sets the size of its logits. So they are levelled.
+        let first = Vec::from_iter(0..task.count().min(SEARCHED_ROWS));
+        let mut sizes = Vec::new();
+        for (model, (inputs, _)) in models.iter().zip(&self.0).filter(|_| !task.has_small_fold()) {
+            sizes.push(logit_size(task, model, &inputs.rows(task, &first)?)?);
+        }
+        let usual = sizes.iter().sum::<f64>() / sizes.len().max(1) as f64;
+        scores.iter_mut().zip(&sizes).for_each(|(scores, size)| *scores *= usual / size);
         let finish = move || {
-            let seen = &self.0[0];
-            let model = match task.has_small_fold() {
-                true => models.swap_remove(0),
-                false => Self::train(task, seen, &[])?.1,
+            let (seen, some) = (&self.0[0], self.0[0].0.rows(task, &first)?);
+            let (unit, model) = match task.has_small_fold() {
+                true => (1.0, models.swap_remove(0)),
+                false => {
+                    let (_, model) = Self::train(task, seen, &[])?;
+                    (usual / logit_size(task, &model, &some)?, model)
+                }
             };
-            let some = seen.0.rows(task, &Vec::from_iter(0..task.count().min(SEARCHED_ROWS)))?;
             let expert = Expert::Trained(by_use(&model, &some)?);
-            Ok(Built {
-                inputs: seen.0.clone(),
-                expert,
-                offsets: vec![0.0; task.goals.outputs()],
-                unit: 1.0,
-            })
+            let built = Built::new(seen.0.clone(), expert, vec![0.0; task.goals.outputs()]);
+            Ok(Built { unit, is_mirrored: seen.1.has_mirror(), ..built })
         };
         Ok(Trial {
             held_out: joined(task.goals.outputs(), &scores),
@@ -101,6 +109,14 @@ impl<T: Real> Candidate<T> for Trained<T> {
             finish: Box::new(finish),
         })
     }
+}
+
+/// The usual deviation of a sample's logits, with a floor for a model that has learned nothing.
+/// Values need no levelling, and get 1.
+fn logit_size<T: Real>(task: &Task<T>, model: &AtomModel<T>, samples: &DMatrix<T>) -> Result<f64> {
+    const FLOOR: f64 = 0.1;
+    let variance = widened(model.scores(samples)?).row_variance().mean();
+    Ok(if task.has_classes { (variance + FLOOR).sqrt() } else { 1.0 })
 }
 
 /// The model with each class's atoms in order of their use by `samples`.

@@ -105,9 +105,12 @@ pub const SEARCHED_ROWS: usize = 1000;
 pub const CELLS_PER_SIDE: [f64; 5] = [8.0, 16.0, 11.0, 5.5, 4.0];
 /// Pixels must beat image features by this factor.
 pub const PIXEL_HANDICAP: f64 = 1.15;
-/// Likewise learned features, on few images and on many. They make a kernel model much larger, and
-/// gain more than the others from the images that the search does not see.
-pub const PATCH_HANDICAP: [f64; 2] = [1.05, 0.9];
+/// Learned features must beat the others by this, since they make a kernel model much larger. For
+/// trained atoms they may fall behind, since they gain more from the images that the search omits.
+pub const PATCH_HANDICAP: f64 = 1.1;
+pub const ATOMS_HANDICAP: f64 = 0.8;
+/// From this many images, a kernel model sees only the second number of their principal axes.
+pub const NARROWED: (usize, usize) = (3500, 1024);
 /// They are learned from this many images, if those have at least this many pixels a side.
 pub const PATCHED_IMAGES: usize = 600;
 pub const PATCHED_SIDE: usize = 12;
@@ -118,16 +121,20 @@ pub const START_OCTAVES: [i32; 5] = [0, -2, -5, -8, 3];
 
 /// Past this many rows, landmarks are much quicker than the exact fit and about as good.
 pub const EXACT_ROWS: usize = 10_000;
+/// Mirror images are added while that leaves at most this many.
+pub const MIRRORED_ROWS: usize = 16_000;
 pub const LANDMARKS: usize = 4000;
 /// Single precision halves the time of a large solve, where the ridge is at least this per row.
 pub const SINGLE_PRECISION: (usize, f64) = (300, 1e-6);
 
 // Trained atoms.
 
+/// They compete from this many rows.
+pub const ATOM_ROWS: usize = 400;
 /// They replace the mix unless their held-out squared error is this many times its own: on a table,
 /// and on images, where kernel ridge takes a hundred times their space.
 pub const ATOMS_LEEWAY: [f64; 2] = [1.01, 1.08];
-/// Images are copied while that leaves at most this many.
+/// For them, images are copied while that leaves at most this many.
 pub const COPIED_ROWS: usize = 40_000;
 /// A mirror counts as a symmetry if it raises the held-out loss by at most this factor.
 pub const MIRROR_LEEWAY: f64 = 1.07;
@@ -137,7 +144,7 @@ pub const SHIFTS_PER_SIDE: usize = 32;
 // Levels and wavelets.
 
 /// A sum over levels is tried on tables whose rows give up to this many numbers.
-pub const FEW_COLUMNS: usize = 4;
+pub const FEW_COLUMNS: usize = 12;
 /// Wavelets are tried from this many rows, and may spare the others from the second number.
 pub const WAVELET_ROWS: usize = 100;
 pub const WAVELETS_ALONE_ROWS: usize = 50_000;

@@ -82,12 +82,12 @@ impl<'a> Tensors<'a> {
         self.push::<T>(name, vec![matrix.ncols(), matrix.nrows()], bytes);
     }
 
-    /// [`copy`](Self::copy), in single precision if that loses nothing.
-    pub fn compact<T: Real>(&mut self, name: String, matrix: &DMatrix<T>) {
-        let single = matrix.map(|value| value.wide() as f32);
-        match single.iter().zip(matrix).all(|(&single, value)| f64::from(single) == value.wide()) {
-            true => self.copy(name, &single),
-            false => self.copy(name, matrix),
+    /// The matrix, in single precision if that loses nothing.
+    pub fn compact<T: Real>(&mut self, name: String, matrix: &'a DMatrix<T>) {
+        let is_single = |value: &T| f64::from(value.wide() as f32) == value.wide();
+        match size_of::<T>() > 4 && matrix.as_slice().iter().all(is_single) {
+            true => self.copy(name, &matrix.map(|value| value.wide() as f32)),
+            false => self.matrix(name, matrix),
         }
     }
 

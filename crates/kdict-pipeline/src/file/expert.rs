@@ -29,7 +29,7 @@ pub(super) fn store<'a, T: Real>(
         }
         Expert::Wavelets(model) => {
             let RegressionParts { summary, coefficients } = model.to_parts();
-            file.compact(name("coefficients"), &coefficients);
+            file.copy(name("coefficients"), &coefficients);
             let RegressionSummary { features, outputs, placements, depths } = summary;
             let grid = |(placements, depths): (Vec<_>, Vec<u8>)| v2::Grid {
                 placements: each(placements),

@@ -126,7 +126,7 @@ fn dictionary<'a, T: Real>(
     atoms: &'a Dictionary<T, AnyKernel>,
 ) -> parts::Dictionary {
     for (index, block) in atoms.blocks().iter().enumerate() {
-        file.matrix(format!("{tensors}blocks.{index}.samples"), block.basis().samples());
+        file.compact(format!("{tensors}blocks.{index}.samples"), block.basis().samples());
         if let Some(coefficients) = block.coefficients() {
             file.matrix(format!("{tensors}blocks.{index}.coefficients"), coefficients);
         }

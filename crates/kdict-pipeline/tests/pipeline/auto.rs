@@ -230,7 +230,7 @@ fn with_every_sample_a_landmark_the_result_is_the_exact_one() {
 #[test]
 fn a_small_budget_brings_landmarks_or_a_refusal() {
     let (train, test) = (blobs(&[1000; 3], 5, 1.5, 1), blobs(&[300; 3], 5, 1.5, 2));
-    let small = Auto { memory: 8 << 20, ..Auto::default() };
+    let small = Auto { memory: 8 << 20, quick: true, ..Auto::default() };
     let tuned = fit(&small, &train);
     assert_eq!(tuned.choices.landmarks, Some(tuned.choices.atoms));
     assert!(tuned.choices.atoms < 400);

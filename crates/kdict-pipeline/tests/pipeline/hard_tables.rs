@@ -8,8 +8,19 @@ use crate::generated::*;
 /// The model must reach `least`, and must not report much more than it reaches.
 #[track_caller]
 fn reaches(least: f64, (train, test): (Data, Data)) {
-    let tuned = fit(&Auto::default(), &train);
-    let (found, validation) = (accuracy(&tuned, &test), tuned.choices.validation);
+    is_true(least, &Auto::default(), &train, &test);
+    // A few trained atoms may fall short, but they never end below chance.
+    let classes = train.1.iter().max().unwrap() + 1;
+    if classes < 10 {
+        let atoms = Auto { atoms_per_class: Some(8), ..Auto::default() };
+        is_true(1.0 / classes as f64 - 0.06, &atoms, &train, &test);
+    }
+}
+
+#[track_caller]
+fn is_true(least: f64, settings: &Auto, train: &Data, test: &Data) {
+    let tuned = fit(settings, train);
+    let (found, validation) = (accuracy(&tuned, test), tuned.choices.validation);
     assert!(found >= least, "{found} under {:?}", tuned.choices.mix);
     assert!(
         validation.accuracy < found + 1.5 / (validation.samples as f64).sqrt(),

@@ -44,6 +44,7 @@ fn settings() -> impl Strategy<Value = Auto> {
         Auto::default(),
         Auto { quick: true, ..Auto::default() },
         Auto::new(Gaussian::default()),
+        Auto { atoms_per_class: Some(4), ..Auto::default() },
         landmarks,
     ])
 }

@@ -1,17 +1,17 @@
 //! A small model of each kind. Between them they use every kernel and every stored part.
 
-use kdict::{KSvd, Nldd, ReadOut, Rule};
+use kdict::{Coder, KSvd, Lasso, Nldd, Online, Pursuit, ReadOut, Rule};
 use kdict_data::Categories;
 use kdict_pipeline::{
-    AnyKernel, Auto, ColumnKind, Data, ImageFeatures, Kind, Method, Pipeline, Precision, Schema,
-    Settings, Targets,
+    AnyKernel, Auto, ColumnKind, Data, Features, ImageFeatures, ImageShape, Kind, Method, Pipeline,
+    Precision, Schema, Settings, Targets,
 };
 use kernel_core::preprocess::Step;
 use kernel_core::{
-    ChiSquared, DMatrix, Gaussian, Intersection, Landmarks, Laplacian, Linear, Matern, Morlet,
-    Polynomial, Precomputed, Route, Silent, Wavelet, cross_gram,
+    ChiSquared, DMatrix, Gaussian, Grid, Intersection, Landmarks, Laplacian, Linear, Matern,
+    Morlet, Polynomial, Precomputed, Route, Silent, Wavelet, WaveletKernel, cross_gram,
 };
-use mkpca::{KernelPca, Mkpca};
+use mkpca::{AnomalyDetector, KernelPca, Mkpca};
 use serde_json::{Value, json};
 
 pub const NAMES: [&str; 3] = ["007", "=cat", "naïve"];
@@ -51,6 +51,13 @@ pub fn cases() -> Vec<Case> {
         case.settings.schema = Some(schema);
         case
     };
+    let trained = Auto { atoms_per_class: Some(2), ..Auto::default() };
+    let colour = Some(ImageShape::new(4, 4).colour());
+    let patches = Auto { image: colour, features: Some(Features::Learned), ..trained.clone() };
+    let averaged = WaveletKernel { grid: Grid::Averaged, ..WaveletKernel::new(Wavelet::haar()) };
+    let online = Online::new(Lasso::new(0.1).ridge(0.01)).atoms(3).batch_size(8).batches(4);
+    let mut detector = case("detector-table", 3, &[], Method::Detector(AnomalyDetector::default()));
+    detector.settings.schema = Some(table());
     vec![
         case("auto", 3, &[], Method::Auto(Auto::default())),
         case("auto-images", 9, &[], Method::Auto(on_images)),
@@ -87,7 +94,31 @@ pub fn cases() -> Vec<Case> {
             Method::KernelPca(pca(Morlet::default().into()).route(landmarks)),
         ),
         case("mkpca", 4, &[], Method::Mkpca(mkpca.clone())),
+        case(
+            "mkpca-averaged",
+            2,
+            &[],
+            Method::Mkpca(Mkpca { grid: Grid::Averaged, ..mkpca.clone() }),
+        ),
         case("mkpca-sparse", 1, &[], Method::Mkpca(mkpca)),
+        case("auto-trained", 3, &[], Method::Auto(trained.clone())),
+        case("auto-patches", 48, &[], Method::Auto(patches)),
+        case("auto-levels", 2, &[], Method::Auto(Auto::new(averaged))),
+        case("regressor-trained", 3, &[], Method::Regressor(trained)),
+        case(
+            "regressor-wavelets",
+            1,
+            &[],
+            Method::Regressor(Auto { quick: true, ..Auto::default() }),
+        ),
+        case(
+            "dictionary-online",
+            3,
+            &[],
+            Method::Online(online, Some(Coder::NonNegativeOmp(Pursuit::atoms(2)))),
+        ),
+        case("kernel-pca-inverse", 10, &[], Method::KernelPca(pca(gaussian()))),
+        detector,
     ]
 }
 
@@ -127,6 +158,11 @@ impl Case {
             samples[(0, 40)] = T::of(f64::NAN);
             labels = rows.iter().map(|row| if row % 11 == 0 { 0 } else { row % 3 }).collect();
         }
+        if self.name.ends_with("wavelets") || self.name.ends_with("inverse") {
+            // These parts need more rows. Steps are where wavelets do best.
+            samples = self.samples::<T>(0..260);
+            labels = samples.row(0).iter().map(|it| (3.0 * it.wide()) as usize % 3).collect();
+        }
         let values: Vec<f64> = labels.iter().map(|&label| label as f64 / 2.0).collect();
         let targets = match self.settings.method.kind() {
             Kind::Regressor => Targets::Values(&values),
@@ -152,6 +188,9 @@ pub fn outputs<T: Precision>(model: &Pipeline<T>, samples: &DMatrix<T>) -> Value
         "values": model.values(samples).ok().map(|values| wide(&values)),
         "intervals": model.intervals(samples, 0.8).ok().map(flat),
         "transform": model.transform(samples).ok().map(flat),
+        "inverse": model.transform(samples).and_then(|it| model.inverse_transform(&it)).ok().map(flat),
+        "anomaly": model.anomaly_scores(samples).ok(),
+        "blame": model.blame(samples).ok().map(flat),
         "errors": model.reconstruction_errors(samples).ok().map(|errors| wide(&errors)),
     })
 }

@@ -37,10 +37,9 @@ fn each_kind_does_what_it_says() {
         let rows = pipeline.transform(&unseen).ok().map(|outputs| outputs.nrows());
         let regresses = pipeline.kind() == Kind::Regressor;
         assert_eq!(pipeline.values(&unseen).is_ok(), regresses);
-        assert_eq!(
-            rows,
-            (model.has_codes() || !(classifies || regresses)).then(|| model.outputs())
-        );
+        let has_outputs = model.has_codes() || model.trained().is_some();
+        let predicts = classifies || regresses || pipeline.kind() == Kind::Detector;
+        assert_eq!(rows, (has_outputs || !predicts).then(|| model.outputs()));
         let too_wide = unseen.insert_rows(0, 2, 1.0);
         assert!(pipeline.predict(&too_wide).is_err() && pipeline.transform(&too_wide).is_err());
     }

@@ -47,7 +47,10 @@ class KernelAnomalyDetector(OutlierMixin, Estimator):  # type: ignore[misc]
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learns what is usual from the rows of X."""
-        self._fit(self._read_training(X))
+        table = self._read_training(X)
+        if len(table.samples) == 1:
+            raise ValueError("X has one sample, which cannot show what is usual")
+        self._fit(table)
         return self
 
     def score_samples(self, X: ArrayLike) -> Array:

@@ -203,7 +203,9 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
         surplus = samples.shape[1] - self.n_features_in_
         if surplus != 0 and (surplus, model.facts["kernel"]["kernel"]) != (1, "precomputed"):
             # scikit-learn names NaN first when both are wrong.
-            assert_all_finite(samples, allow_nan=self.__sklearn_tags__().input_tags.allow_nan, input_name="X")
+            assert_all_finite(
+                samples, allow_nan=self.__sklearn_tags__().input_tags.allow_nan, input_name="X"
+            )
             self._check_width(samples.shape[1])
         return samples
 

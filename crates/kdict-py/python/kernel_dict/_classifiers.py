@@ -28,7 +28,9 @@ class Classifier(ClassifierMixin, Estimator):  # type: ignore[misc]
         """Learns from the rows of X and a label for each."""
         return self._fit_labels(X, y, None)
 
-    def _fit_labels(self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None, **overrides: Any) -> Self:
+    def _fit_labels(
+        self, X: ArrayLike, y: Any, sample_weight: ArrayLike | None, **overrides: Any
+    ) -> Self:
         table = self._read_training(X, y)
         targets = column_or_1d(plain_labels(y), warn=True)
         check_consistent_length(table.samples, targets)

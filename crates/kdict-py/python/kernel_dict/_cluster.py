@@ -99,7 +99,9 @@ def fit(estimator: "Default", X: Any, y: Any, sample_weight: Any) -> None:
     lengths = dask.compute(*map(dask.delayed(len), parts)) if np.isnan(known).any() else known
     count, width = sum(lengths), int(np.prod(X.shape[1:]))
     weights = (
-        [None] * len(parts) if sample_weight is None else _cut(sample_weight, lengths, "sample_weight")
+        [None] * len(parts)
+        if sample_weight is None
+        else _cut(sample_weight, lengths, "sample_weight")
     )
     every = zip(parts, _cut(y, lengths, "y"), weights, strict=True)
     blocks = [block for block, length in zip(every, lengths, strict=True) if length]
@@ -109,7 +111,10 @@ def fit(estimator: "Default", X: Any, y: Any, sample_weight: Any) -> None:
         return
 
     random = np.random.default_rng(estimator._native_params()["random_state"])
-    drawn, ends = np.sort(random.choice(count, size, replace=False)), np.cumsum([*filter(None, lengths)])
+    drawn, ends = (
+        np.sort(random.choice(count, size, replace=False)),
+        np.cumsum([*filter(None, lengths)]),
+    )
     places = np.split(drawn, drawn.searchsorted(ends[:-1]))
     starts = [0, *ends[:-1]]
     picks = [
@@ -124,7 +129,9 @@ def fit(estimator: "Default", X: Any, y: Any, sample_weight: Any) -> None:
         spare, found = _joined(spares), set(_one_of_each_class(*sample)[1].tolist())
         missed = np.flatnonzero([label not in found for label in spare[1].tolist()])
         sample = _joined([sample, _take(*spare, missed)])
-    landmarks = {"n_landmarks": LANDMARKS} if estimator.get_params()["n_landmarks"] == "auto" else {}
+    landmarks = (
+        {"n_landmarks": LANDMARKS} if estimator.get_params()["n_landmarks"] == "auto" else {}
+    )
     estimator._fit_here(*sample, **landmarks)
     del picks, sample
 
@@ -133,14 +140,17 @@ def fit(estimator: "Default", X: Any, y: Any, sample_weight: Any) -> None:
     while len(sums) > 1:
         sums = [dask.delayed(sum)(sums[at : at + FAN]) for at in range(0, len(sums), FAN)]
     try:
-        native = estimator._model.native.refit(sums[0].compute(), count, threads(estimator.n_jobs))
+        total = np.require(sums[0].compute(), requirements=["C", "A"])
+        native = estimator._model.native.refit(total, count, threads(estimator.n_jobs))
     finally:
         # A fit that fails must not leave the sample's model behind.
         del estimator._model
     estimator._adopt(Fitted(native))
 
 
-def _applied(estimator: "Default", name: str, X: Any, empty: Array, *arguments: Any, **options: Any) -> Any:
+def _applied(
+    estimator: "Default", name: str, X: Any, empty: Array, *arguments: Any, **options: Any
+) -> Any:
     return getattr(estimator, name)(X, *arguments, **options) if len(X) else empty
 
 

@@ -34,7 +34,9 @@ class Default(Estimator):
     def _params_of(self, facts: Facts) -> Params:
         # A new fit chooses its own preprocessing, and a width to suit.
         params = super()._params_of(facts) | {"image_shape": facts["image_shape"], "gamma": None}
-        is_mix = facts["choices"] is not None and facts["choices"]["mix"][0]["name"] != "one width"
+        is_mix = (
+            facts["choices"] is not None and "one width" not in facts["choices"]["mix"][0]["name"]
+        )
         return params | ({"kernel": None} if is_mix else {})
 
     def _adopt(self, model: Fitted) -> None:

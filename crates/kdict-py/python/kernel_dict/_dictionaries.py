@@ -16,7 +16,6 @@ from ._tables import ColumnNames, Table
 DEFAULT_ATOMS = 100
 
 
-
 class Dictionary(Transformer):
     """What the dictionaries share."""
 

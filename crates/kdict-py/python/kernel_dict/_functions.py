@@ -99,7 +99,10 @@ def somp(
     signals, atoms = _pair(X, dictionary, "dictionary")
     sizes = [len(signals)] if groups is None else np.asarray(groups)
     params = {"n_nonzero_coefs": n_nonzero_coefs, "tol": tol, "selection": selection}
-    return sparse_codes(_native.pursue(signals, atoms, None, to_json(params | {"groups": sizes}), threads(n_jobs)), len(atoms))
+    return sparse_codes(
+        _native.pursue(signals, atoms, None, to_json(params | {"groups": sizes}), threads(n_jobs)),
+        len(atoms),
+    )
 
 
 def kernel_matrix(

@@ -110,18 +110,27 @@ class MiniBatchDictionaryLearning(LinearDictionary):
         return params | {"n_components": self.n_features_in_ if asked is None else asked}
 
     def _settings(self, params: Params, classes: Array | None) -> Params:
-        name, count, alpha = (params[f"transform_{it}"] for it in ("algorithm", "n_nonzero_coefs", "alpha"))
+        name, count, alpha = (
+            params[f"transform_{it}"] for it in ("algorithm", "n_nonzero_coefs", "alpha")
+        )
         if name == "omp":
             # As in scikit-learn, `transform_alpha` is here the squared residual that is small enough.
             usual = max(self.n_features_in_ // 10, 1)
             limit = {"max_atoms": usual if count is None else count}
             limit = limit if alpha is None else {"tolerance": float(np.sqrt(alpha))}
-            coder = {"non-negative-omp" if params["positive_code"] else "omp": limit | {"selection": "correlation"}}
+            coder = {
+                "non-negative-omp" if params["positive_code"] else "omp": limit
+                | {"selection": "correlation"}
+            }
         elif name in ("lasso_lars", "lasso_cd"):
             weight = params["alpha"] if alpha is None else alpha
-            coder = {"lasso": {"alpha": weight, "ridge": 0, "non_negative": params["positive_code"]}}
+            coder = {
+                "lasso": {"alpha": weight, "ridge": 0, "non_negative": params["positive_code"]}
+            }
         else:
-            raise ValueError(f'transform_algorithm is {name!r}, not "omp", "lasso_lars" or "lasso_cd"')
+            raise ValueError(
+                f'transform_algorithm is {name!r}, not "omp", "lasso_lars" or "lasso_cd"'
+            )
         return super()._settings(params, classes) | {"online": True, "transform": coder}
 
     def _params_of(self, facts: Facts) -> Params:

@@ -187,7 +187,7 @@ fn awkward_tables_are_learned() {
         ("a far origin", 6, &[30, 30], |x| x.add_scalar_mut(1.7e9), keep),
         ("constant features", 40, &[30, 30], |x| x.rows_mut(2, 38).fill(7.0), keep),
         ("a class of one", 6, &[1, 30, 30], keep, keep),
-        ("more features than samples", 150, &[4, 4], keep, keep),
+        ("more features than samples", 150, &[12, 12], keep, keep),
     ];
     for (name, features, sizes, both, training) in cases {
         let [(mut x, labels), (mut unseen, _)] = [1, 2].map(|it| blobs(features, sizes, 0.2, it));

@@ -11,7 +11,7 @@ use super::threshold::quantile;
 
 /// The coarse resolution draws this many samples, and keeps the least isolated as references.
 const COARSE_DRAWN: usize = 184;
-const COARSE_KEPT: f32 = 0.7;
+const COARSE_KEPT: f32 = 0.6;
 /// A sample's isolation is the distance within which this share of the samples lies. A cluster of
 /// anomalies is isolated too, unless it is that large.
 const NEIGHBOURHOOD: f32 = 0.25;

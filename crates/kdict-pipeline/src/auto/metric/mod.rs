@@ -87,7 +87,12 @@ impl View {
         };
         // A model in single precision would amplify its own rounding under a smaller ridge.
         let least = LEAST_RIDGE.max(T::EPSILON.wide().sqrt());
-        Ok(Design { inputs, kernel, ridge: task.settings.ridge.unwrap_or(metric.ridge.max(least)) })
+        Ok(Design {
+            inputs,
+            kernel,
+            ridge: task.settings.ridge.unwrap_or(metric.ridge.max(least)),
+            copies: Default::default(),
+        })
     }
 }
 
