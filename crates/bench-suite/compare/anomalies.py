@@ -1,4 +1,4 @@
-"""The anomaly detector against four of scikit-learn's, from clean and contaminated training data."""
+"""The anomaly detector against four of scikit-learn's, from clean and contaminated data."""
 
 from collections.abc import Callable, Iterator
 

@@ -75,6 +75,7 @@ impl Answers {
 /// # Ok::<(), kernel_core::Error>(())
 /// ```
 #[derive(Clone, Debug)]
+#[allow(clippy::large_enum_variant, reason = "there is one for a whole run")]
 pub enum Evaluation {
     /// A classifier's.
     Classes(ClassScores),

@@ -65,7 +65,8 @@ def test_learning_from_a_start_under_bounds_and_to_an_error(coded):
     assert model.components_.shape == (16, 12)
     assert model.reconstruction_errors(X).max() <= 0.5
     model = kd.KSVD(8, alpha=0.1, positive_code=True, positive_dict=True).fit(X)
-    assert model.components_.min() >= 0 and model.transform(X).min() >= 0
+    assert model.components_.min() >= 0
+    assert model.transform(X).min() >= 0
     assert kd.KernelKSVD(8, alpha=0.05, positive_code=True).fit_transform(X).min() >= 0
 
 
@@ -88,12 +89,13 @@ def test_an_online_fit_resumes_from_a_file_in_python_and_in_the_shell(coded, kdi
     kdict("learn x.npy --online --alpha 0.2 --atoms 9 -o own.kdict")
     for name in ("more.kdict", "own.kdict"):
         loaded = kd.load(tmp_path / name)
-        assert isinstance(loaded, kd.MiniBatchDictionaryLearning) and loaded.alpha == 0.2
+        assert isinstance(loaded, kd.MiniBatchDictionaryLearning)
+        assert loaded.alpha == 0.2
         loaded.partial_fit(X)
 
 
 @pytest.mark.parametrize(
-    "centre, unit, dtype", [(128, 100, np.uint8), (0, 1, np.float32), (1e9, 1e-2, float)]
+    ("centre", "unit", "dtype"), [(128, 100, np.uint8), (0, 1, np.float32), (1e9, 1e-2, float)]
 )
 def test_an_image_is_restored_in_its_own_units(centre, unit, dtype):
     random = np.random.default_rng(0)

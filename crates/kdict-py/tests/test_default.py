@@ -11,7 +11,8 @@ def test_trained_atoms_name_themselves(digits):
     train, test, labels, truth = digits
     model = kd.KernelDictionaryClassifier(3, random_state=0).fit(train, labels)
     shares = model.atom_shares(test)
-    assert model.score(test, truth) > 0.9 and model.atoms_.shape == (30, 64)
+    assert model.score(test, truth) > 0.9
+    assert model.atoms_.shape == (30, 64)
     assert_allclose(shares.sum(axis=1), 1)
     assert np.mean(shares.argmax(axis=1) // 3 == model.predict(test)) > 0.9
 

@@ -20,12 +20,11 @@ pub fn fill<T: Real, V: Send>(samples: View<T>, out: &mut [V], work: Work<T, V>)
     batches.try_for_each(|(batch, out)| work(samples.columns(batch * TILE, out.len() / each), out))
 }
 
+/// Writes a column for each sample of a batch.
+pub type ColumnWork<'a, T> = dyn Fn(View<T>, ViewMut<T>) -> Result<()> + Sync + 'a;
+
 /// [`fill`] for a result with a column of `rows` numbers for each sample.
-pub fn columns<T: Real>(
-    samples: View<T>,
-    rows: usize,
-    work: &(dyn Fn(View<T>, ViewMut<T>) -> Result<()> + Sync),
-) -> Result<DMatrix<T>> {
+pub fn columns<T: Real>(samples: View<T>, rows: usize, work: &ColumnWork<T>) -> Result<DMatrix<T>> {
     let mut out = zeros(rows, samples.ncols());
     fill(samples, out.as_mut_slice(), &|batch, out| {
         work(batch, ViewMut::from_slice(out, rows, batch.ncols()))

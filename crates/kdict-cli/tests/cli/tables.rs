@@ -139,7 +139,7 @@ fn kept_columns_come_first_and_stay_text() {
 fn atoms_are_rows_of_the_table_under_their_true_labels() {
     let desk = Desk::new();
     let row = |at: usize| {
-        let label = ["p", "q"][usize::from((at % 3 == 0) != (at % 11 == 0))];
+        let label = ["p", "q"][usize::from((at.is_multiple_of(3)) != (at.is_multiple_of(11)))];
         format!("{label},{},2024-03-{:02},{}", ["ash", "oak", "elm"][at % 3], at % 28 + 1, at / 2)
     };
     let table = format!("label,tree,on,size\n{}", lines(66, row));
@@ -156,7 +156,7 @@ fn atoms_are_rows_of_the_table_under_their_true_labels() {
 fn far_rows_are_not_certain_and_one_sample_a_class_has_no_figure() {
     let desk = Desk::new();
     let row = |at: usize| {
-        let rare = at % 16 == 0;
+        let rare = at.is_multiple_of(16);
         format!("{},{},{}", noise(at, 0) + f64::from(rare), noise(at, 1), u8::from(rare))
     };
     desk.write("t.csv", format!("a,b,label\n{}", lines(320, row)));

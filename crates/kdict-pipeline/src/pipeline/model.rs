@@ -63,6 +63,7 @@ impl fmt::Display for Kind {
 /// A fitted model of each [`Kind`].
 #[derive(Clone, Debug)]
 #[allow(missing_docs, reason = "the variants are those of `Kind`")]
+#[allow(clippy::large_enum_variant, reason = "a pipeline holds only one")]
 pub enum Model<T: Real> {
     /// The default classifier or regressor.
     Auto(Box<Tuned<T>>),

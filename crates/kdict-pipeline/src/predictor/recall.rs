@@ -21,9 +21,12 @@ pub(crate) struct Repeats {
 pub(crate) struct Recall {
     /// The number of copies that the model's own estimate counts as.
     pub trust: f64,
-    /// Each row's hash, copies and mean target, by rising hash.
-    pub rows: Vec<(u64, f64, Vec<(usize, f64)>)>,
+    /// By rising hash.
+    pub rows: Vec<Recalled>,
 }
+
+/// A row's hash, its copies, and the non-zero entries of its mean target.
+type Recalled = (u64, f64, Vec<(usize, f64)>);
 
 impl Recall {
     /// Asks how well a row's other copies foretell each copy, beside the `held_out` estimates of

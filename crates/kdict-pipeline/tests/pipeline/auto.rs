@@ -188,7 +188,7 @@ fn other_kernels_work() {
 #[test]
 fn a_wavelet_level_and_a_morlet_width_are_tuned() {
     let board =
-        labelled(uniform(2, 1500, 1), |x| (x[0] * 4.0) as usize % 2 ^ (x[1] * 4.0) as usize % 2);
+        labelled(uniform(2, 1500, 1), |x| ((x[0] * 4.0) as usize + (x[1] * 4.0) as usize) % 2);
     let (train, test) = split(&board, 600);
     for settings in [Auto::new(WaveletKernel::new(Wavelet::haar())), Auto::new(Morlet::default())] {
         let found = accuracy(&fit(&settings, &train), &test);

@@ -30,7 +30,7 @@ def rows(X: ArrayLike, name: str, dtype: DTypeLike | None = None) -> Array:
     if is_ready(X, dtype):
         return np.asarray(X)
     if isinstance(X, np.ma.MaskedArray):
-        X = X.astype(X.dtype if X.dtype in PRECISIONS else float).filled(np.nan)
+        X = np.ma.filled(X.astype(X.dtype if X.dtype in PRECISIONS else float), np.nan)
     wanted = PRECISIONS if dtype is None else dtype
     checked = check_array(
         X, accept_sparse=True, dtype=wanted, order="C", ensure_all_finite=False, input_name=name

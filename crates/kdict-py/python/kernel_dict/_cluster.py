@@ -33,7 +33,7 @@ def is_lazy(X: object) -> bool:
     return type(X).__module__.partition(".")[0] in ("dask", "dask_expr")
 
 
-def _blocks(X: Any) -> tuple[list[Any], tuple[float, ...]]:
+def _blocks(X: Any) -> tuple[list[Any], Any]:
     """Blocks of whole rows, and their lengths, which are NaN where Dask does not know them."""
     if hasattr(X, "chunks"):
         whole = X.rechunk(dict.fromkeys(range(1, X.ndim), -1))

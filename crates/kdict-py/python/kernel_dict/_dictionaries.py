@@ -72,6 +72,9 @@ class LinearDictionary(Dictionary):
 
     _takes_tables = False
     dict_init: ArrayLike | None
+    # The model's atoms, and the copy of them that users see.
+    _stored: Array
+    _components: Array
     # The atoms that are taking the model's place, while they do.
     _given: Array | None = None
 

@@ -61,7 +61,7 @@ def inpaint(
     if flags.shape not in (given.shape, given.shape[:2]):
         raise ValueError(f"missing has shape {flags.shape}, and image has shape {given.shape}")
     flags = flags if flags.ndim == given.ndim else flags[..., None]
-    flags = flags | np.ma.getmaskarray(image)
+    flags = flags | np.ma.getmaskarray(np.asanyarray(image))
     values, centre, unit = _single(given, given[~flags])
     pixels = np.ascontiguousarray(flags.reshape(values.shape).any(axis=2))
     filled = _native.inpaint(values, pixels, method, threads(n_jobs))

@@ -26,7 +26,7 @@ class MiniBatchDictionaryLearning(LinearDictionary):
     transform_algorithm, transform_n_nonzero_coefs, transform_alpha
         Likewise, for "omp", "lasso_lars" and "lasso_cd". The last two are one exact solver here.
     max_iter : int
-        The most passes over X. `fit` stops after one pass, or after 200 mini-batches if that is more.
+        The most passes over X. `fit` stops after one, or after 200 mini-batches if that is more.
     n_batches : int, optional
         Take exactly this many mini-batches instead.
     fit_algorithm, shuffle, tol, max_no_improvement, verbose
@@ -114,7 +114,7 @@ class MiniBatchDictionaryLearning(LinearDictionary):
             params[f"transform_{it}"] for it in ("algorithm", "n_nonzero_coefs", "alpha")
         )
         if name == "omp":
-            # As in scikit-learn, `transform_alpha` is here the squared residual that is small enough.
+            # As in scikit-learn, `transform_alpha` here bounds the squared residual.
             usual = max(self.n_features_in_ // 10, 1)
             limit = {"max_atoms": usual if count is None else count}
             limit = limit if alpha is None else {"tolerance": float(np.sqrt(alpha))}

@@ -130,7 +130,8 @@ fn only_the_seed_changes_the_result() {
 fn a_fit_ignores_other_samples_and_resuming_takes_them_in() {
     // The later samples lie where the first ones leave a gap, and contradict their neighbours.
     let place = |at: usize| if at < 200 { 1.0 + (at % 10) as f64 / 9.0 } else { -0.3 };
-    let x = DMatrix::from_fn(1, 300, |_, at| if at % 2 == 0 { place(at) } else { -place(at) });
+    let x =
+        DMatrix::from_fn(1, 300, |_, at| if at.is_multiple_of(2) { place(at) } else { -place(at) });
     let value = |at: usize| if at % 2 == 0 { 1.0 } else { -1.0 };
     let read = |block: &[usize]| Ok(x.gather(block));
     let (rows, all) = (Rows::new(300, &read, u64::MAX, &Silent).unwrap(), Vec::from_iter(0..300));
