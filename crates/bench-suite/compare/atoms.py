@@ -66,8 +66,8 @@ def measure(model: Any, data: Split) -> tuple[list[str], str]:
         return [*cells, f"{size:.3g}"], f"{len(model.support_):,} support vectors"
     choices = model.choices_
     names = [it["name"].replace("one width", "kernel ridge") for it in choices["mix"]]
-    features = f", on {choices['features']} features" if choices["features"] else ""
-    return [*cells, f"{size:.3g}"], " and ".join(names) + features
+    features = f" ({choices['features']} features)" if choices["features"] else ""
+    return [*cells, f"{size:.3g}"], "; ".join(names) + features
 
 
 def sections(given: Given) -> Iterator[tuple[str, str]]:

@@ -103,5 +103,5 @@ fn describe(choices: &Choices) -> String {
     let atoms = if choices.landmarks.is_some() { "landmarks" } else { "atoms" };
     let members =
         Vec::from_iter(choices.mix.iter().map(|it| it.name.replace("one width", "kernel ridge")));
-    format!("{input}, {}, {} {atoms}", members.join(" and "), choices.atoms)
+    format!("{input}; {}; {} {atoms}", members.join(" + "), choices.atoms)
 }

@@ -10,12 +10,12 @@ use super::learned::Learned;
 use super::levels::{Levels, Wavelets};
 use super::linear::Linear;
 use super::means::Means;
-use super::search::{OneWidth, Search, recipes};
+use super::search::{OneWidth, designs, recipes};
 use super::task::Task;
 use super::trained::Trained;
 use super::tuning::{
-    ATOM_ROWS, EXACT_ROWS, FEW_COLUMNS, MOST_WEIGHTS, ROTATED, ROUGH, SMALL_CLASS, SMALL_TABLE,
-    SMOOTH, WAVELET_ROWS,
+    ATOM_ROWS, ATOMS_HANDICAP, EXACT_ROWS, FEW_COLUMNS, MOST_WEIGHTS, PATCH_HANDICAP, ROTATED,
+    ROUGH, SMALL_CLASS, SMALL_TABLE, SMOOTH, WAVELET_ROWS,
 };
 use crate::AnyKernel;
 use crate::encode::Style;
@@ -27,7 +27,7 @@ pub(super) fn field<T: Real>(task: &Task<T>) -> Result<(Field<T>, usize)> {
     let settings = task.settings;
     if settings.atoms_per_class.is_some() && settings.allows_trained_atoms() {
         let trained = match settings.image {
-            Some(_) => Trained::on_images(task, &Search::new(task)?)?,
+            Some(_) => Trained::on_images(task, &designs(task, ATOMS_HANDICAP)?),
             None => Trained::on_table(task)?,
         };
         return Ok((vec![Box::new(trained)], 1));
@@ -70,11 +70,12 @@ fn suits_atoms<T: Real>(task: &Task<T>) -> bool {
 fn for_images<T: Real>(task: &Task<T>) -> Result<Field<T>> {
     // On few images, atoms would take most of the time in each fold, and lose.
     if suits_atoms(task) && task.folds.len() == 1 {
-        let search = Search::new(task)?;
-        let mut field: Field<T> = vec![Box::new(Trained::on_images(task, &search)?)];
-        // Past that, kernel ridge would need landmarks, and trained atoms beat those.
-        if task.count() <= EXACT_ROWS {
-            field.push(Box::new(OneWidth(Some(search.for_ridge(&task.folds[0])?))));
+        // Past this, kernel ridge would need landmarks, and trained atoms beat those.
+        let is_exact = task.count() <= EXACT_ROWS;
+        let mut designs = designs(task, if is_exact { PATCH_HANDICAP } else { ATOMS_HANDICAP })?;
+        let mut field: Field<T> = vec![Box::new(Trained::on_images(task, &designs))];
+        if is_exact {
+            field.push(Box::new(OneWidth(designs.pop())));
         }
         return Ok(field);
     }

@@ -11,7 +11,7 @@ use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result};
 use rayon::prelude::*;
 
 use super::task::Task;
-use super::tuning::{EFFECT_PARTS, ENCODED_ROWS, NARROWED, PATCHED_IMAGES, PREPROCESSED_ROWS};
+use super::tuning::{EFFECT_PARTS, ENCODED_ROWS, PATCHED_IMAGES, PREPROCESSED_ROWS};
 use crate::chain::Ready;
 use crate::encode::{Encoder, Style};
 use crate::{Chain, ImageFeatures, Stage};
@@ -106,19 +106,6 @@ impl<T: Real> Inputs<T> {
         let (encoder, parts) = (without(EFFECT_PARTS), (0..EFFECT_PARTS).map(without).collect());
         let (rest, taught) = (Chain::new(encoder.outputs()), Some((known.to_vec(), parts)));
         Self { encoder: Some(encoder), rest, taught, ..self.clone() }
-    }
-
-    /// The inputs on their leading principal axes, if they are learned features of many images.
-    /// Those are so many that a kernel model would take hundreds of megabytes.
-    pub fn narrowed(mut self, task: &Task<T>, fold: &[usize]) -> Result<Self> {
-        let is_learned = matches!(self.recipe.features, Some(Extractor::Learned(_)));
-        let ((rows, components), known) = (NARROWED, task.known(fold));
-        if is_learned && task.settings.steps.is_none() && known.len() >= rows {
-            let some = self.rows(task, &known[..task.affordable(rows, 8)])?;
-            self.recipe.steps.push(Step::Pca { components, whiten: false, centre: true });
-            self.rest.fit_steps(&self.recipe.steps, &mut Ready::Changed(some))?;
-        }
-        Ok(self)
     }
 
     pub fn outputs(&self) -> usize {

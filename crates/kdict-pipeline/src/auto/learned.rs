@@ -10,9 +10,9 @@ use kernel_core::{DMatrix, Error, Real, Remedy, Result};
 use super::RuleKind;
 use super::candidate::{Built, Candidate, Trial, joined};
 use super::ridge::Design;
-use super::search::Search;
+use super::search::designs;
 use super::task::Task;
-use super::tuning::{DICTIONARY_SIZES, MOST_ATOMS};
+use super::tuning::{DICTIONARY_SIZES, MOST_ATOMS, PATCH_HANDICAP};
 use crate::predictor::Scale;
 use crate::{AnyKernel, Expert};
 
@@ -31,9 +31,7 @@ impl<T: Real> Learned<T> {
         if !task.has_classes {
             return Err(Error::unsupported("a regressor", "residual rule or NLDD dictionary"));
         }
-        let search = Search::new(task)?;
-        let designs =
-            Arc::new(task.each(task.folds.iter().collect(), |fold| search.for_ridge(fold))?);
+        let designs = Arc::new(designs(task, PATCH_HANDICAP)?);
         // Learning holds the prepared rows, and a copy sorted by class.
         let needed = (3 * task.count() * designs[0].inputs.outputs() * size_of::<T>()) as u64;
         if needed > settings.memory {

@@ -62,11 +62,7 @@ pub(super) fn validate<'a, T: Real>(
 pub(super) fn plan<T: Real>(task: &Task<T>, width: usize) -> Result<Option<Landmarks>> {
     let (rows, outputs, held) = (task.count(), task.goals.outputs(), task.folds[0].len());
     let bytes = |landmarks: Option<usize>| match landmarks {
-        // The kernel matrix, the inverse of its last block, and the rows in several layouts.
-        None => {
-            (8 * (rows * rows + held * held + 6 * rows * outputs)
-                + 4 * rows * width * size_of::<T>()) as u64
-        }
+        None => exact_bytes(task, rows, width),
         Some(count) => {
             let drawing =
                 Landmarks::new(count).workspace(candidates(count)) * size_of::<T>() as u64;
@@ -79,6 +75,13 @@ pub(super) fn plan<T: Real>(task: &Task<T>, width: usize) -> Result<Option<Landm
     };
     let preferred = Landmarks::new(LANDMARKS.min(rows - rows / 4));
     task.route.plan(rows, task.settings.memory, rows <= EXACT_ROWS, preferred, bytes)
+}
+
+/// The kernel matrix of so many `rows`, the inverse of its last block, and the rows in several layouts.
+fn exact_bytes<T: Real>(task: &Task<T>, rows: usize, width: usize) -> u64 {
+    let (outputs, held) = (task.goals.outputs(), task.folds[0].len());
+    (8 * (rows * rows + held * held + 6 * rows * outputs) + 4 * rows * width * size_of::<T>())
+        as u64
 }
 
 /// Landmarks are drawn from this many rows.
@@ -96,10 +99,14 @@ fn solve<T: Real>(task: &Task<T>, design: Design<T>, fold: &[usize]) -> Result<S
 fn exactly<T: Real>(task: &Task<T>, mut design: Design<T>, fold: &[usize]) -> Result<Solved<T>> {
     // A copy of a held-out row would give its target away.
     let known = task.known(fold);
-    let most = task.affordable(MIRRORED_ROWS, 3 * task.folds.len() as u64);
-    let copies = design.copies.within(most, task.count());
-    let atoms = [&copies.of(&known, task.count()), fold].concat();
-    let samples = copies.read(task, &design.inputs, &atoms)?;
+    let mut atoms =
+        [&design.copies.within(MIRRORED_ROWS, task.count()).of(&known, task.count()), fold]
+            .concat();
+    let at_once = if task.has_room() { task.folds.len() as u64 } else { 1 };
+    if at_once * exact_bytes(task, atoms.len(), design.inputs.outputs()) > task.settings.memory {
+        atoms = [&known, fold].concat();
+    }
+    let samples = design.copies.read(task, &design.inputs, &atoms)?;
     let goals = task.goals.gather(&Vec::from_iter(atoms.iter().map(|row| row % task.count())));
     // More rows can make a small ridge too small to factorise with.
     let mut attempts = 0..if task.settings.ridge.is_some() { 0 } else { 6 };

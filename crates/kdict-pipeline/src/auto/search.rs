@@ -37,9 +37,16 @@ impl<T: Real> Candidate<T> for OneWidth<T> {
             return ridge::validate(task, vec![design.clone()], || Ok(design.clone()));
         }
         let search = Search::new(task)?;
-        let designs = task.each(task.folds.iter().collect(), |fold| search.for_ridge(fold))?;
-        ridge::validate(task, designs, move || search.for_ridge(&[]))
+        let designs =
+            task.each(task.folds.iter().collect(), |fold| search.best(fold, PATCH_HANDICAP))?;
+        ridge::validate(task, designs, move || search.best(&[], PATCH_HANDICAP))
     }
+}
+
+/// The [best](Search::best) design for each fold.
+pub(super) fn designs<T: Real>(task: &Task<T>, handicap: f64) -> Result<Vec<Design<T>>> {
+    let search = Search::new(task)?;
+    task.each(task.folds.iter().collect(), |fold| search.best(fold, handicap))
 }
 
 /// The recipes that `settings` leave to choose from. The first is the default.
@@ -90,7 +97,7 @@ pub(super) fn recipes(settings: &Auto) -> Result<Vec<Recipe>> {
 }
 
 /// A subsample under each recipe that suits the kernel.
-pub(super) struct Search<'a, T: Real> {
+struct Search<'a, T: Real> {
     task: &'a Task<'a, T>,
     rows: Vec<usize>,
     options: Vec<Subsample<T>>,
@@ -143,13 +150,8 @@ impl<'a, T: Real> Search<'a, T> {
         refusal.filter(|_| options.is_empty()).map_or(Ok(Self { task, rows, options }), Err)
     }
 
-    /// The best design for kernel ridge, judged without the rows of `fold`.
-    pub fn for_ridge(&self, fold: &[usize]) -> Result<Design<T>> {
-        let design = self.best(fold, PATCH_HANDICAP)?;
-        Ok(Design { inputs: design.inputs.narrowed(self.task, fold)?, ..design })
-    }
-
-    /// The same, where learned features must beat the others by the factor `handicap`.
+    /// The best design, judged without the rows of `fold`. Learned features must beat the others
+    /// by the factor `handicap`.
     pub fn best(&self, fold: &[usize], handicap: f64) -> Result<Design<T>> {
         let (task, settings) = (self.task, self.task.settings);
         let places: Vec<usize> = (0..self.rows.len())

@@ -6,7 +6,9 @@ use super::candidate::{Candidate, Role, Trial};
 use super::mix::{Evidence, Mix};
 use super::report::{cross_fitted, squared_error};
 use super::task::Task;
-use super::tuning::{ATOMS_LEEWAY, LEAST_SCREENED_WEIGHT, LEAST_WEIGHT, WAVELETS_ALONE_ROWS};
+use super::tuning::{
+    ATOMS_LEEWAY, HEAVY, LANDMARKS, LEAST_SCREENED_WEIGHT, LEAST_WEIGHT, WAVELETS_ALONE_ROWS,
+};
 
 type Entry<'a, T> = &'a dyn Candidate<T>;
 
@@ -89,6 +91,7 @@ fn prune<T: Real>(
     most: usize,
 ) -> (Vec<usize>, Mix) {
     let mut kept: Vec<usize> = (0..field.len()).collect();
+    let is_heavy = task.count().min(LANDMARKS) * task.samples.nrows() > HEAVY.0;
     loop {
         let mix = evidence.fit();
         // A kernel model gains most from further rows, and the user may have set its route. So
@@ -98,6 +101,7 @@ fn prune<T: Real>(
         let bar = |at: usize| match is_rich(kept[at]) && rich == 1 {
             true if task.settings.route != Route::Automatic => 0.0,
             true => least / 4.0,
+            false if is_heavy && field[kept[at]].role() == Role::Kernel => least.max(HEAVY.1),
             false => least,
         };
         let droppable = (0..kept.len()).filter(|&at| mix.shares[at] < bar(at) || kept.len() > most);

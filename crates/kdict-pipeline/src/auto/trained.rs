@@ -8,9 +8,8 @@ use super::candidate::{Built, Candidate, Role, Trial, joined};
 use super::copies::Copies;
 use super::inputs::{Inputs, Recipe};
 use super::ridge::Design;
-use super::search::Search;
 use super::task::Task;
-use super::tuning::{ATOMS_HANDICAP, SEARCHED_ROWS};
+use super::tuning::SEARCHED_ROWS;
 use crate::Expert;
 use crate::encode::Style;
 use crate::predictor::Scale;
@@ -29,13 +28,10 @@ impl<T: Real> Trained<T> {
         Ok(Self(task.folds.iter().map(own).collect()))
     }
 
-    pub fn on_images(task: &Task<T>, search: &Search<T>) -> Result<Self> {
-        let own = |fold: &Vec<usize>| {
-            let Design { inputs, copies, .. } = search.best(fold, ATOMS_HANDICAP)?;
-            let copies = copies.with_shifts(task, &inputs);
-            Ok((inputs, copies))
-        };
-        task.each(task.folds.iter().collect(), own).map(Self)
+    /// On the features and the copies of each fold's design.
+    pub fn on_images(task: &Task<T>, designs: &[Design<T>]) -> Self {
+        let own = |it: &Design<T>| (it.inputs.clone(), it.copies.with_shifts(task, &it.inputs));
+        Self(designs.iter().map(own).collect())
     }
 
     /// Trains without `fold`, and scores it. The model then takes in a small fold too.

@@ -37,6 +37,8 @@ pub const LINK: [f64; 3] = [1.65, 0.6, 0.08];
 /// A member with less weight is dropped: in the end, and after screening, where it costs more.
 pub const LEAST_WEIGHT: f64 = 0.06;
 pub const LEAST_SCREENED_WEIGHT: f64 = 0.12;
+/// A kernel model of more numbers than this slows each prediction, and needs the second weight.
+pub const HEAVY: (usize, f64) = (2_000_000, 0.15);
 /// Held-out logits this close count as a tie, so that rounding cannot pass for skill.
 pub const TIE: f64 = 0.02;
 /// In validation no row weighs more than this quantile of its class, so that one row with many
@@ -106,11 +108,9 @@ pub const CELLS_PER_SIDE: [f64; 5] = [8.0, 16.0, 11.0, 5.5, 4.0];
 /// Pixels must beat image features by this factor.
 pub const PIXEL_HANDICAP: f64 = 1.15;
 /// Learned features must beat the others by this, since they make a kernel model much larger. For
-/// trained atoms they may fall behind, since they gain more from the images that the search omits.
+/// trained atoms alone they may fall behind, since they gain more from the images that the search omits.
 pub const PATCH_HANDICAP: f64 = 1.1;
 pub const ATOMS_HANDICAP: f64 = 0.8;
-/// From this many images, a kernel model sees only the second number of their principal axes.
-pub const NARROWED: (usize, usize) = (3500, 1024);
 /// They are learned from this many images, if those have at least this many pixels a side.
 pub const PATCHED_IMAGES: usize = 600;
 pub const PATCHED_SIDE: usize = 12;

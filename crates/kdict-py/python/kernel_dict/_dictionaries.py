@@ -72,9 +72,9 @@ class LinearDictionary(Dictionary):
 
     _takes_tables = False
     dict_init: ArrayLike | None
-    # The model's atoms, and the copy of them that users see.
+    # The model's atoms, and the copy of them that users see, once they have asked for it.
     _stored: Array
-    _components: Array
+    _components: Array | None
     # The atoms that are taking the model's place, while they do.
     _given: Array | None = None
 
@@ -89,6 +89,8 @@ class LinearDictionary(Dictionary):
     def components_(self) -> Array:
         """The atoms, a row each. To assign to it, or to change it, changes the model."""
         self._fitted()
+        if self._components is None:
+            self._components = self._stored.copy()
         return self._components
 
     @components_.setter
@@ -105,7 +107,7 @@ class LinearDictionary(Dictionary):
 
     def _fitted(self) -> Fitted:
         super()._fitted()
-        if not np.array_equal(self._components, self._stored):
+        if self._components is not None and not np.array_equal(self._components, self._stored):
             # Whoever changed the array may still hold it, and change it again.
             changed = self._components
             self.components_ = changed
@@ -133,8 +135,7 @@ class LinearDictionary(Dictionary):
 
     def _adopt(self, model: Fitted) -> None:
         super()._adopt(model)
-        self._stored = self._atoms()
-        self._components = self._stored.copy()
+        self._stored, self._components = self._atoms(), None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

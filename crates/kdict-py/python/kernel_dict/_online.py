@@ -97,7 +97,7 @@ class MiniBatchDictionaryLearning(LinearDictionary):
         if is_fitted and self._fitted().facts["online"] is not None:
             self._adopt(Fitted(self._model.native.partial_fit(self._read(X), threads(self.n_jobs))))
             return self
-        self._given = self._components if is_fitted else None
+        self._given = self._stored if is_fitted else None
         try:
             self._fit(self._read_training(X), max_iter=1, n_batches=None)
         finally:
