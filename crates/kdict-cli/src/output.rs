@@ -41,6 +41,23 @@ pub fn check_output(path: &Path, formats: &[&str], inputs: &[Input]) -> Result<(
     Ok(())
 }
 
+/// Refuses outputs that would overwrite each other. `flags` names them in the message.
+pub fn check_apart(flags: &str, paths: &[Option<&Path>]) -> Result<()> {
+    let mut paths: Vec<_> = paths.iter().flatten().filter_map(|path| resolved(path)).collect();
+    paths.sort();
+    if paths.windows(2).any(|pair| pair[0] == pair[1]) {
+        return Err(Misuse(format!("{flags} need a file each")).into());
+    }
+    Ok(())
+}
+
+/// The canonical form of a path, even if its file does not exist yet.
+fn resolved(path: &Path) -> Option<PathBuf> {
+    let path = std::path::absolute(path).ok()?;
+    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(in_folder)
+}
+
 #[derive(Args)]
 pub struct OutputFlags {
     /// Write to this .csv or .npy file [default: CSV on standard output]

@@ -38,9 +38,11 @@ pub fn columns(rows: &[Vec<String>], left: usize) -> String {
         widths[column] = widths[column].max(printable(cell).chars().count());
     }
     let line = |row: &Vec<String>| {
-        let cell = |(column, cell): (usize, &String)| match (printable(cell), widths[column]) {
-            (cell, width) if column < left => format!("{cell:<width$}"),
-            (cell, width) => format!("{cell:>width$}"),
+        let cell = |(column, cell): (usize, &String)| {
+            let cell = printable(cell);
+            // `format!` panics on a width above 65,535, which a list of names or folds can reach.
+            let padding = " ".repeat(widths[column] - cell.chars().count());
+            if column < left { format!("{cell}{padding}") } else { format!("{padding}{cell}") }
         };
         row.iter().enumerate().map(cell).collect::<Vec<_>>().join("  ").trim_end().to_owned()
     };

@@ -11,7 +11,7 @@ use serde_json::json;
 
 use crate::flags::{DataFlags, RunFlags, TrainingFlags, no_effect, resolve, size};
 use crate::model::{layout_of, save, with_model};
-use crate::output::{OutputFlags, Rows, Table, check_output};
+use crate::output::{OutputFlags, Rows, Table, check_apart, check_output};
 use crate::samples::{Batches, Number, Samples};
 use crate::summary::show_saved;
 use crate::terminal::percent;
@@ -67,6 +67,7 @@ impl Detect {
         let inputs = self.data.inputs(self.train.as_deref().or(self.model.as_deref()));
         self.output.check(&inputs)?;
         self.save.iter().try_for_each(|path| check_output(path, &["kdict"], &inputs))?;
+        check_apart("-o and --save", &[self.output.path(), self.save.as_deref()])?;
         let is_set = self.training != TrainingFlags::default();
         no_effect(
             "--categorical, --include or --grey",

@@ -1,6 +1,6 @@
 //! `kdict pca`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -9,11 +9,11 @@ use kdict_pipeline::{KernelName, Kind, Model, Pipeline, Spec};
 
 use super::transform::{headings, with_residuals};
 use crate::flags::{
-    DataFlags, FittingFlags, KernelFlags, LabelsFlag, Misuse, RunFlags, TrainingFlags, count,
-    no_effect, refuse_idle, resolve,
+    DataFlags, FittingFlags, KernelFlags, LabelsFlag, RunFlags, TrainingFlags, count, no_effect,
+    refuse_idle, resolve,
 };
 use crate::model::save;
-use crate::output::{OutputFlags, Rows, Table, check_output};
+use crate::output::{OutputFlags, Rows, Table, check_apart, check_output};
 use crate::plots::{contours, panels, plot};
 use crate::samples::{Number, Samples};
 use crate::summary::{route, show_saved};
@@ -83,12 +83,7 @@ impl Pca {
             self.plot.as_deref(),
             self.contours.as_deref(),
         ];
-        let mut paths: Vec<_> = paths.into_iter().flatten().filter_map(resolved).collect();
-        paths.sort();
-        if paths.windows(2).any(|pair| pair[0] == pair[1]) {
-            return Err(Misuse("-o, --save, --plot and --contours need a file each".into()).into());
-        }
-        Ok(())
+        check_apart("-o, --save, --plot and --contours", &paths)
     }
 
     fn analyse<T: Number>(&self) -> Result<()> {
@@ -167,11 +162,4 @@ impl Pca {
                 .note(format_args!("only {fewest} of the {asked} components have any variance"));
         }
     }
-}
-
-/// The one spelling of a path whose file may not be there yet.
-fn resolved(path: &Path) -> Option<PathBuf> {
-    let path = std::path::absolute(path).ok()?;
-    let in_folder = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    path.canonicalize().ok().or_else(in_folder)
 }

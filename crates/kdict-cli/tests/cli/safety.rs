@@ -159,3 +159,19 @@ fn every_command_has_examples() {
         );
     }
 }
+
+#[test]
+fn a_summary_may_have_a_very_long_line() {
+    let (desk, name) = (Desk::new(), "a".repeat(70_000));
+    desk.write("long.csv", format!("{name},b\n1.5,2\n2.5,7\n"));
+    assert!(desk.ok("info long.csv").contains(&name));
+}
+
+#[test]
+fn two_outputs_may_not_share_a_file() {
+    let desk = Desk::new();
+    for command in ["detect", "pca"] {
+        desk.misuses(&format!("{command} train.csv --save both -o ./both"), "a file each");
+        assert!(!desk.path("both").exists());
+    }
+}
