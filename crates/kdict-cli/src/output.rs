@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use clap::Args;
 use kdict_io::{
-    AtomicFile, ColumnKind, CsvWriter, Input, KeptColumn, NpyLabelWriter, NpyWriter, ReadOptions,
-    ensure_distinct, printable,
+    AtomicFile, ColumnKind, CsvWriter, Input, KeptColumn, LabelUse, NpyLabelWriter, NpyWriter,
+    ReadOptions, ensure_distinct, printable,
 };
+use kdict_pipeline::Pipeline;
 use kernel_core::{Columns, DMatrix};
 
-use crate::flags::{Misuse, RunFlags, no_effect};
-use crate::samples::Number;
+use crate::flags::{DataFlags, Misuse, RunFlags, no_effect};
+use crate::samples::{Batches, Number};
 use crate::terminal::Progress;
 
 /// A file with one of these endings is expected to hold that format.
@@ -87,10 +88,19 @@ impl OutputFlags {
         }
     }
 
-    /// Progress, unless rows are going to the same screen.
-    pub fn progress(&self, run: &RunFlags) -> Progress {
+    /// Opens the `data` for a `model` that gives `outputs` values for each sample. Progress is
+    /// hidden if the rows go to the same screen.
+    pub fn batches<T: Number>(
+        &self,
+        model: &Pipeline<T>,
+        data: &DataFlags,
+        outputs: usize,
+        run: &RunFlags,
+    ) -> Result<Batches> {
+        let options = self.add_to(data.read.options(LabelUse::Unused));
         let shares_screen = self.path().is_none() && io::stdout().is_terminal();
-        Progress::new("reading", run.quiet || shares_screen)
+        let progress = Progress::new("reading", run.quiet || shares_screen);
+        Batches::open(model, data.input(), options, outputs, progress)
     }
 }
 

@@ -11,13 +11,16 @@ use kernel_core::DMatrix;
 use crate::commands::restore::view;
 use crate::flags::RunFlags;
 
+/// The default of `--patches`.
 const PATCHES: usize = 50_000;
 
 /// Up to `count` patches of this `side`, shared evenly among the pictures at `path`, with white as 1.
 /// They are in colour if any picture is, unless they are to be `grey`.
 pub fn patches(
     path: &Path,
-    (side, count, seed): (usize, Option<usize>, u64),
+    side: usize,
+    count: Option<usize>,
+    seed: u64,
     grey: bool,
     run: &RunFlags,
 ) -> Result<Dataset> {

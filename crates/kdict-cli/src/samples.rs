@@ -133,7 +133,8 @@ impl Batches {
     /// `outputs` is the number of values that each sample will give.
     pub fn open<T: Number>(
         model: &Pipeline<T>,
-        (input, options): (Input, ReadOptions),
+        input: Input,
+        options: ReadOptions,
         outputs: usize,
         progress: Progress,
     ) -> Result<Self> {

@@ -66,16 +66,6 @@ impl Error {
         self.kind
     }
 
-    /// The line of a text file, from 1.
-    pub fn line(&self) -> Option<usize> {
-        self.place.line
-    }
-
-    /// The column of a table, from 1.
-    pub fn column(&self) -> Option<usize> {
-        self.place.column
-    }
-
     /// Whether the reader of a pipe went away.
     pub fn is_broken_pipe(&self) -> bool {
         self.kind == ErrorKind::Io(io::ErrorKind::BrokenPipe)
@@ -130,13 +120,13 @@ impl Error {
                 Err(error) => errors.push(error),
             }
         }
-        errors.sort_by_key(Self::column);
+        errors.sort_by_key(|error| error.place.column);
         let mut errors = errors.into_iter();
         let Some(mut first) = errors.next() else { return Ok(values) };
         for other in errors.by_ref().take(MOST_FAULTS - 1) {
             first = first.and(&other);
         }
-        let rest = listed(errors.filter_map(|other| Some(other.column()?.to_string())));
+        let rest = listed(errors.filter_map(|other| Some(other.place.column?.to_string())));
         if !rest.is_empty() {
             first.message += &format!("\n  and more in columns {rest}");
         }

@@ -3,8 +3,8 @@
 use kdict_data::{ImageShape, PixelOrder, Schema};
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+/// What a column of the training file was used for.
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Feature,
     Label,

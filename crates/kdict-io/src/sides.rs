@@ -94,7 +94,7 @@ impl Sides {
                 sides.targets = Some(numbers(texts, mark).map_err(|fault| locate(fault, label))?);
             } else {
                 let labels = Labels::from_texts(texts, plan.label_form == LabelForm::Numbers);
-                sides.labels = Some(labels.map_err(|(row, error)| locate((row, error), label))?);
+                sides.labels = Some(labels.map_err(|fault| locate(fault, label))?);
             }
             let classes = sides.labels.as_ref().map(|labels| labels.names().len());
             counts.extend(

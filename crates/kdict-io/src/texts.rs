@@ -149,7 +149,7 @@ impl Texts {
         (0..self.len()).map(|index| self.cell(index))
     }
 
-    pub fn distinct(&self) -> impl Iterator<Item = &str> + Clone {
+    pub fn distinct(&self) -> impl Iterator<Item = &str> {
         (0..self.entries.len()).map(|code| self.text(code))
     }
 

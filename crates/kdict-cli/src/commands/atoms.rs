@@ -13,8 +13,10 @@ use crate::model::{layout_of, predicts, with_model};
 use crate::output::{Rows, Table, check_output, has_extension};
 use crate::samples::Number;
 
-/// How many atoms a picture shows by default, of each class and of a dictionary without classes.
-const SHOWN: [usize; 2] = [20, 400];
+/// How many atoms of each class a picture shows by default.
+const SHOWN_PER_CLASS: usize = 20;
+/// The same for a dictionary without classes.
+const SHOWN: usize = 400;
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Order {
@@ -115,7 +117,7 @@ impl Atoms {
         };
 
         let by_class = model.kind().is_classifier();
-        let atoms = self.find(model, SHOWN[usize::from(!by_class)])?;
+        let atoms = self.find(model, if by_class { SHOWN_PER_CLASS } else { SHOWN })?;
         let most = atoms.counts.iter().copied().max().unwrap_or(0);
         // A class with fewer atoms leaves the rest of its row blank.
         let mut tiles = DMatrix::zeros(pixels, most * atoms.counts.len());

@@ -12,12 +12,14 @@ use serde_json::json;
 use crate::flags::{DataFlags, RunFlags, TrainingFlags, no_effect, resolve, size};
 use crate::model::{layout_of, save, with_model};
 use crate::output::{OutputFlags, Rows, Table, check_apart, check_output};
-use crate::samples::{Batches, Number, Samples};
+use crate::samples::{Number, Samples};
 use crate::summary::show_saved;
 use crate::terminal::percent;
 
-/// Up to this many columns are named, each with at least this share of the blame of the first.
-const BLAMED: (usize, f64) = (3, 0.2);
+/// The most columns that are blamed for one row.
+const MOST_BLAMED: usize = 3;
+/// A column is named only if its blame is above this share of the worst column's.
+const LEAST_BLAME: f64 = 0.2;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -132,9 +134,7 @@ impl Detect {
         match samples {
             Some(samples) => write(samples)?,
             None => {
-                let options = self.output.add_to(self.data.read.options(LabelUse::Unused));
-                let progress = self.output.progress(&self.run);
-                let mut batches = Batches::open(model, (self.data.input(), options), 1, progress)?;
+                let mut batches = self.output.batches(model, &self.data, 1, &self.run)?;
                 while let Some(mut batch) = batches.next()? {
                     write(&mut batch)?;
                 }
@@ -154,7 +154,7 @@ impl Detect {
 fn culprits<T: Number>(shares: &[T], names: &[String]) -> String {
     let mut order: Vec<usize> = (0..shares.len()).collect();
     order.sort_by(|&a, &b| shares[b].wide().total_cmp(&shares[a].wide()));
-    let least = BLAMED.1 * shares[order[0]].wide();
-    let worst = order.iter().take(BLAMED.0).filter(|&&at| shares[at].wide() > least);
+    let least = LEAST_BLAME * shares[order[0]].wide();
+    let worst = order.iter().take(MOST_BLAMED).filter(|&&at| shares[at].wide() > least);
     Vec::from_iter(worst.map(|&at| names[at].as_str())).join("; ")
 }

@@ -51,9 +51,10 @@ impl Eval {
         require_predictor(model, &self.model)?;
         let options = self.labels.add_to(self.data.read.options(LabelUse::Required));
         let regress = model.kind() == Kind::Regressor;
-        let source = (self.data.input(), ReadOptions { regress, ..self.weights.add_to(options) });
+        let options = ReadOptions { regress, ..self.weights.add_to(options) };
         let (mut classes, known) = (model.classes().to_vec(), model.classes().len());
-        let mut batches = Batches::open(model, source, known, self.run.progress("reading"))?;
+        let mut batches =
+            Batches::open(model, self.data.input(), options, known, self.run.progress("reading"))?;
         let mismatch = |unknown: &[String]| {
             let (input, unknown, known) =
                 (self.data.input(), some_of(unknown), some_of(model.classes()));

@@ -132,8 +132,9 @@ impl Learn {
     fn learn<T: Number>(&self, spec: Spec) -> Result<()> {
         let model = match self.patch {
             Some(side) => {
-                let drawn = (side.into(), self.patches, self.fitting.seed);
-                let file = patches(&self.data.path, drawn, self.options().grey, &self.run)?;
+                let (seed, grey) = (self.fitting.seed, self.options().grey);
+                let file =
+                    patches(&self.data.path, side.into(), self.patches, seed, grey, &self.run)?;
                 self.fit::<T>(spec, &Samples::new(file, &self.data.input()))?
             }
             None if self.coding.online => return self.stream::<T>(spec, None),

@@ -4,14 +4,13 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use kdict_io::LabelUse;
 use kdict_pipeline::{Kind, Pipeline};
 use kernel_core::DMatrix;
 
 use crate::flags::{DataFlags, RunFlags, count, no_effect};
 use crate::model::{require_predictor, with_model};
 use crate::output::{OutputFlags, Rows, Table};
-use crate::samples::{Batches, Number};
+use crate::samples::Number;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -69,10 +68,7 @@ impl Predict {
             self.model.display()
         );
         headings.extend((1..=named).flat_map(|at| [format!("atom_{at}"), format!("share_{at}")]));
-        let options = self.output.add_to(self.data.read.options(LabelUse::Unused));
-        let progress = self.output.progress(&self.run);
-        let mut batches =
-            Batches::open(model, (self.data.input(), options), headings.len(), progress)?;
+        let mut batches = self.output.batches(model, &self.data, headings.len(), &self.run)?;
         let mut table = Table::new(self.output.path(), model.classes(), headings);
         while let Some(mut batch) = batches.next()? {
             let answers = match model.kind() {

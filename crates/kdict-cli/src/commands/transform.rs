@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
-use kdict_io::LabelUse;
 use kdict_pipeline::{Kind, Model, Pipeline};
 use kernel_core::linalg::zeros;
 use kernel_core::{ColumnsMut, DMatrix};
@@ -12,7 +11,7 @@ use kernel_core::{ColumnsMut, DMatrix};
 use crate::flags::{DataFlags, RunFlags, no_effect};
 use crate::model::{refuse_detector, with_model};
 use crate::output::{OutputFlags, Rows, Table};
-use crate::samples::{Batches, Number};
+use crate::samples::Number;
 
 #[derive(Args)]
 #[command(after_help = "\
@@ -64,10 +63,7 @@ impl Transform {
             "on sparse codes, which always have them",
         )?;
         let headings = headings(model.model(), codes || self.residuals);
-        let options = self.output.add_to(self.data.read.options(LabelUse::Unused));
-        let progress = self.output.progress(&self.run);
-        let mut batches =
-            Batches::open(model, (self.data.input(), options), headings.len(), progress)?;
+        let mut batches = self.output.batches(model, &self.data, headings.len(), &self.run)?;
         let mut table = Table::new(self.output.path(), &[], headings);
         while let Some(mut batch) = batches.next()? {
             let numbers = self.rows(model, &batch.values).map_err(|error| batch.explain(error))?;

@@ -76,7 +76,6 @@ impl CodingFlags {
             }
             None => self.start.as_ref().map(|_| Start::Dct),
         };
-        let given = CodingSpec::default();
         Ok(CodingSpec {
             alpha,
             l2,
@@ -86,7 +85,7 @@ impl CodingFlags {
             start,
             online,
             batch_size,
-            ..given
+            ..CodingSpec::default()
         })
     }
 }

@@ -6,7 +6,7 @@ use super::separator;
 use crate::error::Result;
 use crate::limits::check_width;
 use foldhash::HashSet;
-use kdict_data::{Look, is_missing};
+use kdict_data::{Look, is_digits, is_missing};
 use std::borrow::Cow;
 
 /// The text that is examined to learn a table's shape: a few milliseconds' work.
@@ -91,13 +91,9 @@ impl Body {
         let later = &rows[rows.len() / 2..];
         let width = rows[rows.len().min(2) / 2..].iter().map(Row::extent).max().unwrap_or(0);
         let look = |column| {
-            let mut counts =
-                [Look::Missing, Look::Text, Look::Date, Look::Number].map(|look| (look, 0));
-            for look in later
-                .iter()
-                .map(|row| Look::of(row.cell(column)))
-                .filter(|&look| look != Look::Missing)
-            {
+            // A tie goes to the last of these.
+            let mut counts = [Look::Text, Look::Date, Look::Number].map(|look| (look, 0));
+            for look in later.iter().map(|row| Look::of(row.cell(column))) {
                 counts.iter_mut().for_each(|(other, count)| *count += usize::from(*other == look));
             }
             counts
@@ -158,6 +154,12 @@ impl Body {
         // A spreadsheet's `#N/A` is a cell.
         !is_row && !is_missing(row.cell(0))
     }
+}
+
+/// Whether the rows' first cells could be row names: all different, and text or row numbers.
+pub(super) fn have_row_names(rows: &[Row]) -> bool {
+    let names = || rows.iter().map(|row| row.cell(0));
+    names().all(|name| is_digits(name) || Look::of(name) != Look::Number) && !repeats(names())
 }
 
 pub(super) fn repeats<'a>(mut cells: impl Iterator<Item = &'a str>) -> bool {

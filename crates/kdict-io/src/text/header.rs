@@ -2,7 +2,7 @@
 //!
 //! A wrong guess that drops a sample would be silent, so a row in doubt is an error.
 
-use super::body::{Body, Row, repeats, window};
+use super::body::{Body, Row, have_row_names, repeats, window};
 use super::cells::Separator;
 use super::lines::Line;
 use super::numbered::{self, FEWEST_BELOW, FirstRow};
@@ -10,7 +10,7 @@ use crate::columns::{Fallback, LABEL_NAMES, folded};
 use crate::error::{Result, bail, error};
 use crate::options::ReadOptions;
 use foldhash::{HashMap, HashSet};
-use kdict_data::{ColumnKind, Look, any_number, is_digits};
+use kdict_data::{ColumnKind, Look, any_number};
 
 /// The rows in which a category is looked for again.
 const MOST_BELOW: usize = 1000;
@@ -215,14 +215,12 @@ impl<'a> Opening<'a> {
         is_named && self.is_well_filled(row) && (near || self.fits(row))
     }
 
-    /// R writes row names with no cell in the header. They are distinct, and no fractions.
+    /// Whether the header has no cell above a column of row names, as R writes it.
     fn lacks_row_names(&self, header: &Row, samples: &[Row]) -> bool {
-        let names = || samples.iter().map(|row| row.cell(0));
         header.cells.len() + 1 == self.body.width
             && (header.cells.len() > 1 || header.line.text.starts_with('"'))
             && samples.first().is_some_and(|first| first.line.number == header.line.number + 1)
-            && names().all(|name| is_digits(name) || Look::of(name) != Look::Number)
-            && !repeats(names())
+            && have_row_names(samples)
     }
 
     /// How many of a row's texts come again in their columns, or are a model's categories.

@@ -1,6 +1,6 @@
 //! Whether a first row of numbers is a header, such as pandas' `0,1,2`, wavelengths or years.
 
-use super::body::{Body, Row, repeats};
+use super::body::{Body, Row, have_row_names};
 use kdict_data::{Look, any_number, is_digits};
 
 /// This many numbers rise or fall together by a chance of 1 in 240 million.
@@ -57,10 +57,7 @@ fn as_count(row: &Row, values: &[f64], below: &[Row], body: &Body) -> FirstRow {
         .iter()
         .zip(&row.cells)
         .any(|(&look, cell)| look == Look::Text && is_digits(cell));
-    let index = || below.iter().map(|row| row.cell(0));
-    let above_index = corner == 1
-        && !repeats(index())
-        && index().all(|cell| is_digits(cell) || Look::of(cell) != Look::Number);
+    let above_index = corner == 1 && have_row_names(below);
     match values[0] {
         0.0 if above_fractions || above_text || above_index => FirstRow::Header,
         0.0 if enough || values.len() > 3 => FirstRow::InDoubt,

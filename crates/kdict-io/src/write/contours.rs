@@ -1,7 +1,7 @@
 //! Contour plots of functions on a square, as a grid of panels in one SVG drawing.
 
 use crate::error::{Result, bail};
-use crate::escape::{escape_markup, printable};
+use crate::escape::escape_markup;
 use contour::ContourBuilder;
 use nalgebra::DMatrix;
 use std::ops::Range;
@@ -69,7 +69,6 @@ impl Window {
         let bottom = strips.len() * (TITLE + SIDE + GAP);
         let width = (MARGIN + columns * (SIDE + GAP)).max(MARGIN + 8 * note.chars().count());
         let height = bottom + if note.is_empty() { 0 } else { TITLE };
-        let text = |text: &str| escape_markup(&printable(text));
         let mut svg = format!(
             "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
              viewBox='0 0 {width} {height}' font-family='sans-serif' font-size='14' \
@@ -80,13 +79,13 @@ impl Window {
             if values.shape() != (titles.len(), SAMPLES * SAMPLES) || !values.sum().is_finite() {
                 bail!(Mismatch, "contours need a finite value at each point of the grid");
             }
-            let (top, label) = (row * (TITLE + SIDE + GAP) + TITLE, text(label));
+            let (top, label) = (row * (TITLE + SIDE + GAP) + TITLE, escape_markup(label));
             let middle = top + SIDE / 2;
             svg += &format!(
                 "<text transform='translate(20 {middle}) rotate(-90)' font-weight='bold'>{label}</text>\n"
             );
             for (column, title) in titles.iter().enumerate() {
-                let (left, title) = (MARGIN + column * (SIDE + GAP), text(title));
+                let (left, title) = (MARGIN + column * (SIDE + GAP), escape_markup(title));
                 let lines = contours(&Vec::from_iter(values.row(column).iter().copied()))?;
                 svg += &format!(
                     "<text x='{}' y='{}'>{title}</text>\n\
@@ -98,7 +97,7 @@ impl Window {
             }
         }
         if !note.is_empty() {
-            let (y, note) = (bottom + TITLE / 2, text(note));
+            let (y, note) = (bottom + TITLE / 2, escape_markup(note));
             svg += &format!("<text x='{MARGIN}' y='{y}' text-anchor='start'>{note}</text>\n");
         }
         Ok(svg + "</svg>\n")
