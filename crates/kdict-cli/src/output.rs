@@ -183,7 +183,7 @@ impl<'a, T: Number> Table<'a, T> {
         writer.with_context(|| self.failure())
     }
 
-    /// A kept column makes way for a result of the same name.
+    /// A kept column that has a result's name gets the prefix `input_`.
     fn header(&self, rows: &Rows<T>) -> Vec<String> {
         let label = rows.labels.map(|_| "label");
         let results = label.into_iter().chain(self.headings.iter().map(String::as_str));
@@ -207,7 +207,7 @@ impl<'a, T: Number> Table<'a, T> {
             texts.extend(rows.kept.iter().map(|column| self.shown(&column.cells[row])));
             texts.extend(rows.labels.map(|labels| self.shown(&self.classes[labels[row]])));
             texts.extend(self.kinds.iter().zip(cells).map(|(kind, cell)| match kind {
-                // In its own precision, a number has fewer digits.
+                // Widening an `f32` first would print digits that it does not have.
                 ColumnKind::Number if !cell.wide().is_nan() => cell.to_string().into(),
                 _ => kind.write(cell.wide()).into(),
             }));

@@ -14,7 +14,8 @@ pub struct Categories(Arc<Inner>);
 
 struct Inner {
     names: Vec<String>,
-    /// Each key's category, or `None` if several share it. Training has no need of it.
+    /// Each key's category, or `None` if several share it. It is built on first use, since only
+    /// later files need it.
     keys: OnceLock<HashMap<Key, Option<usize>>>,
 }
 
@@ -51,7 +52,8 @@ fn keys(text: &str) -> impl Iterator<Item = Key> {
     [Key::Exact(text), Key::Letters(letters)].into_iter().chain(value)
 }
 
-/// Initials count here, where the other categories show that they are truth values.
+/// Like [`truth`], but also takes `t`, `f`, `y` and `n`. That is safe only in a column whose
+/// categories are all truth values.
 fn loose_truth(text: &str) -> Option<bool> {
     match text.trim() {
         "t" | "T" | "y" | "Y" => Some(true),
@@ -86,8 +88,8 @@ impl Categories {
         Self(Arc::new(Inner { names, keys: OnceLock::new() }))
     }
 
-    /// The names. Training sorts them without regard to case, so the order of its rows is of no
-    /// account.
+    /// The names. Training sorts them without regard to case, so they do not depend on the order
+    /// of its rows.
     pub fn names(&self) -> &[String] {
         &self.0.names
     }

@@ -1,4 +1,4 @@
-//! The words that a cell can hold in place of a value, and when two texts are one.
+//! The words for a missing cell, and the forms in which texts are compared.
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -7,6 +7,7 @@ const MISSING: [&str; 9] = ["", "?", "na", "n/a", "nan", "-nan", "null", "<na>",
 const FORMULA_ERRORS: [&str; 8] =
     ["#N/A", "#NA", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"];
 
+/// The length of the longest of those words. Longer cells need no comparison.
 const LONGEST_MISSING: usize = 7;
 
 /// Whether a cell has no value: it is empty, `NA`, `NaN`, `n/a`, `?` or `null` in any case,

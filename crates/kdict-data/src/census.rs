@@ -1,4 +1,4 @@
-//! Whether a column holds numbers or dates, so that any other text in it is a stray.
+//! Whether a column holds numbers or dates, so that any other text in it (a stray) is an error.
 
 use crate::cell::is_no_quantity;
 use crate::date::Date;
@@ -9,7 +9,8 @@ use foldhash::HashSet;
 const FEW_STEPS: usize = 12;
 /// The words of such a scale fill at least this share of the cells. Rarer ones are strays.
 const WORD_SHARE: f64 = 0.05;
-/// This many different texts, in a tenth of the cells, are codes such as tickets, and no slips.
+/// If this many different texts fill a tenth of the cells, the column holds codes such as ticket
+/// numbers, and the texts are not typing errors.
 const MANY_TEXTS: usize = 20;
 /// Amounts come in a few units. With more, the letters are part of a code.
 const MOST_UNITS: usize = 4;
@@ -34,12 +35,13 @@ pub(crate) struct Census {
     /// Plain numbers, and those with a unit or in another notation.
     numbers: Tally,
     dates: Tally,
-    /// Whether some number that cannot be read is surely a number all the same, as `5%` is.
+    /// Whether some cell is clearly an amount although it cannot be read, such as `5%`.
     has_sure_amounts: bool,
-    /// The cells that are no plain numbers.
+    /// The cells that are not plain numbers.
     words: usize,
-    /// Those of them whose text comes again, and those that are bounds such as `7+`.
+    /// Those of them whose text is repeated.
     repeated_words: usize,
+    /// Those of them that are bounds such as `7+`.
     bounds: usize,
     /// Each text's date.
     pub parsed: Vec<Option<Date>>,

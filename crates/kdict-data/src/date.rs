@@ -78,7 +78,7 @@ impl Date {
         if next()? != Field::End {
             return None;
         }
-        // Without a month's name, commas and spaces make a list.
+        // Numbers between commas or spaces, with no month's name, may be a list and not a date.
         let joined = !text.trim_end_matches(',').contains([',', ' ']);
         let is_day_and_month = |a: i64, b: i64| a.min(b) >= 1 && a.min(b) <= 12 && a.max(b) <= 31;
         Some(match fields {

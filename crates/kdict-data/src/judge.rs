@@ -10,7 +10,8 @@ use crate::schema::{ColumnKind, Spelling, read_dates, truths};
 use crate::useless::{FEWEST_ROWS, LeftOut, judge_numbers};
 use foldhash::HashMap;
 
-/// Names and ids are different in this share of the rows, which allows for namesakes.
+/// A column holds names or ids if it has this many distinct texts per cell. It is below 1, since
+/// two people can share a name.
 const NAME_SHARE: f64 = 0.95;
 /// In shorter codes, such as `a` and `A` or `Co` and `CO`, case often has a meaning.
 const SHORTEST_WORD: usize = 3;

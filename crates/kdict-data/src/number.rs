@@ -47,7 +47,7 @@ impl DecimalMark {
     }
 
     fn without_grouping(self, text: &str) -> Option<String> {
-        // A sign, three digits and a separator: this rules out most texts at once.
+        // A first separator follows at most a sign and three digits, so most texts stop here.
         text.bytes().take(5).find(|&byte| matches!(byte, b',' | b'.' | b'\'' | 0x80..))?;
         let (decimal, other) = if self == Self::Point { ('.', ',') } else { (',', '.') };
         let whole = text.split(decimal).next()?;

@@ -6,11 +6,13 @@ use foldhash::HashSet;
 pub(crate) const FEWEST_ROWS: usize = 10;
 /// Row numbers still count when a split or a filter has kept one row in this many.
 const WIDEST_SPREAD: f64 = 4.0;
-/// Measurements that should have had this many repeats have none by a chance of 1 in 160,000.
+/// If random measurements would repeat this often on average, the chance of no repeat is 1 in
+/// 160,000. A column without repeats is then taken for row numbers.
 const TELLING_REPEATS: f64 = 12.0;
-/// A row for each of these is a series of years.
+/// Distinct whole numbers in this range are years, and not row numbers.
 const YEARS: std::ops::RangeInclusive<f64> = 1700.0..=2200.0;
-/// A shorter unbroken run is a grid of ages or sizes, unless it starts where counting does.
+/// Fewer consecutive numbers than this may be ages or sizes. They count as row numbers only if they
+/// start at 0, 1, 100, 101 and so on, or at 1000 or more.
 const LONGEST_GRID: f64 = 100.0;
 
 /// Why a column is left out of the features.

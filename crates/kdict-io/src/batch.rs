@@ -9,7 +9,7 @@ use std::ops::Range;
 /// The side column of the labels.
 pub(crate) const LABELS: usize = 0;
 
-/// One column can be most of the work, so neighbours must not be tied to one thread.
+/// The most columns in one parallel job. Jobs are small, since one column can be most of the work.
 pub(crate) fn columns_per_job(columns: usize) -> usize {
     columns / 64 + 1
 }

@@ -10,7 +10,7 @@ use kdict_data::Declared;
 use std::collections::{HashMap, VecDeque};
 use unicode_normalization::UnicodeNormalization;
 
-/// Names that mark a label column, in any case. `y` yields to the others.
+/// Names that mark a label column, in any case. `y` counts only if none of the others is there.
 pub(crate) const LABEL_NAMES: [&str; 4] = ["label", "class", "target", "y"];
 /// A column that nothing has claimed yet.
 const OPEN: Usage = Usage::Feature(usize::MAX);
@@ -98,7 +98,7 @@ impl Columns<'_> {
         Ok(plan)
     }
 
-    /// Sets aside the columns that are no features.
+    /// Sets aside the columns that are not features.
     fn claim(&self, options: &ReadOptions) -> Result<Vec<Usage>> {
         let mut usages = vec![OPEN; self.count];
         self.margins.iter().for_each(|&column| usages[column] = Usage::Margin);
@@ -241,7 +241,8 @@ fn by_name(names: &[String], usages: &mut [Usage], wanted: &[&str]) -> Result<()
     Ok(())
 }
 
-/// Without names on both sides, the width tells which of the training file's columns are here.
+/// Matches columns by position, when the file or the model has no names. The file's width tells
+/// whether it still has the training file's label and ignored columns.
 fn by_position(usages: &mut [Usage], layout: &Layout, options: &ReadOptions) -> Result<()> {
     let has_label = usages.contains(&Usage::Label);
     let keeping = |(label, ignored): (bool, bool)| -> Vec<Role> {
@@ -253,6 +254,7 @@ fn by_position(usages: &mut [Usage], layout: &Layout, options: &ReadOptions) -> 
         layout.roles().filter(kept).collect()
     };
     let needs_label = options.needs_own_labels();
+    // Whether the label is present and whether the ignored columns are, in the order to try.
     let forms = [(true, true), (needs_label, true), (needs_label, false), (!needs_label, false)];
     // The options may also name some of the columns that training left out, and not the rest.
     let inner = || usages.iter().filter(|usage| **usage != Usage::Margin);

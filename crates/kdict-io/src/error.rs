@@ -3,7 +3,7 @@
 use crate::escape::printable;
 use std::{fmt, io};
 
-/// The columns whose faults are spelled out: about a screen of them.
+/// The most columns whose faults one error describes: about a screenful.
 const MOST_FAULTS: usize = 20;
 
 /// The result of reading or writing a file.

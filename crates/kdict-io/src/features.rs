@@ -12,7 +12,8 @@ use kdict_data::{
 use rayon::prelude::*;
 use std::borrow::Cow;
 
-/// The kinds of a file's features, which its first batch decides unless a model has.
+/// Reads the features of each batch by their kinds. A model's schema gives the kinds, or else the
+/// first batch decides them.
 pub(crate) struct Features {
     /// By column, the order of day and month, once the user or a date has shown it.
     day_first: Vec<Option<bool>>,
@@ -206,8 +207,8 @@ impl<'a> FeatureCells<'a, '_> {
         })
     }
 
-    /// Whether a feature with some plain numbers has nothing else but missing cells. One of the
-    /// numbers stands for them all, so that neither a clean column nor a stray costs a pass.
+    /// Whether a feature with some plain numbers has nothing else but missing cells. Its texts are
+    /// judged with one example in place of all the `numbers`, which saves writing each as text.
     fn is_numeric(
         &self,
         numbers: usize,
@@ -219,7 +220,7 @@ impl<'a> FeatureCells<'a, '_> {
             let is_open = matches!(declared, Declared::Nothing | Declared::Feature);
             return Ok(kind.map_or(is_open, |kind| *kind == ColumnKind::Number));
         };
-        // Zeros and ones could be booleans.
+        // Avoid 0 and 1 as the example, since they could be read as booleans.
         let example = self.values().find(|value| *value != 0.0 && *value != 1.0 && !value.is_nan());
         let example = spelled(example.unwrap_or(0.0), self.batch.mark);
         let mut counted = texts.counted();

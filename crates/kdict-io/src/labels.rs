@@ -12,12 +12,12 @@ use unicode_normalization::UnicodeNormalization;
 const MOST_STEPS: usize = 20;
 /// Up to this many whole numbers may be codes.
 const MOST_CODES: usize = 100;
-/// With fewer labels than this, it tells nothing that they are all different.
+/// Fewer classes than this are not taken for measurements, even if no label repeats.
 const FEWEST_TELLING: usize = 6;
 
-/// What decides a label's class: its text, less an integer's trailing `.0` or the exponent that
-/// NumPy gives it. Spellings that look the same are the same: of an accented letter, a space or a
-/// minus sign. So are `true` and `false` in any case.
+/// The text by which labels are grouped into classes. An integer loses its trailing `.0`, or the
+/// exponent that NumPy gives it. Accented letters, spaces and minus signs that look the same are
+/// made the same, and `true` and `false` are put in lower case.
 ///
 /// ```
 /// use kdict_io::class_key;

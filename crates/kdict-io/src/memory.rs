@@ -4,7 +4,8 @@ use crate::error::{Result, error};
 use rayon::prelude::*;
 use std::io::Read;
 
-/// Running out of memory is an error, not an abort.
+/// Makes room for `count` more values, and returns the present length. Running out of memory is an
+/// error, not an abort.
 pub(crate) fn reserve<T>(values: &mut Vec<T>, count: usize) -> Result<usize> {
     let start = values.len();
     if values.capacity() - start < count {

@@ -1,4 +1,4 @@
-//! The one way in: picks the format's reader and hands out batches.
+//! The entry point for reading: picks the format's reader and hands out batches.
 
 use crate::batch::{Batch, LABELS};
 use crate::dataset::Dataset;
@@ -162,7 +162,7 @@ impl Reader {
         // Small steps keep the text in cache, and find an oversized input before it is stored.
         let step = ((1 << 20) / width).max(16);
         let (mut batch, mut count) = (Batch::default(), 0);
-        // Only a saving: if the memory is really needed and not there, `append` says so.
+        // This only saves reallocations. If memory does run out, `append` reports it.
         memory::reserve(&mut batch.values, declared * width).ok();
         while count < size {
             match self.source.append(step.min(size - count), &mut batch, &mut self.plan.report)? {

@@ -160,7 +160,8 @@ fn weights(texts: &Texts, mark: DecimalMark) -> Result<Vec<f64>, (usize, Error)>
     }
 }
 
-/// Each cell's group, then the number of named groups, and of missing cells, each a group itself.
+/// Each cell's group, the number of named groups, and the number of missing cells. Each missing
+/// cell is a group of its own.
 fn groups(texts: &Texts) -> (Vec<usize>, usize, usize) {
     let (values, named) =
         match judge_texts(&texts.counted(), Declared::Categories, &mut Spelling::default()) {

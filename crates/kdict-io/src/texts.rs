@@ -6,6 +6,7 @@ use std::hash::{BuildHasher, Hasher};
 /// The bytes of a [`Key`].
 pub(crate) const KEY_BYTES: usize = 24;
 
+/// An unused place in the hash table.
 const FREE: (u32, u32) = (0, u32::MAX);
 /// Up to this size the table is kept nearly empty, so that a search ends at its first step.
 const SPARSE_TABLE: usize = 1 << 10;
@@ -115,7 +116,8 @@ impl Texts {
 
     /// Appends the cells that another thread has gathered.
     pub fn merge(&mut self, other: &Self) {
-        // Loads that wait on nothing overlap, and bring a large table's places into the cache.
+        // Prefetch the places that the lookups below will need. These loads are independent, so
+        // their cache misses overlap.
         let mask = self.table.len().wrapping_sub(1);
         let places = other.table.iter().filter_map(|place| self.table.get(place.0 as usize & mask));
         std::hint::black_box(places.fold(0, |all, place| all ^ place.0));

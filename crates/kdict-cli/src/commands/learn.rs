@@ -23,7 +23,7 @@ use crate::summary::show_saved;
 /// An online fit holds about this many values at a time, and takes their samples in random order.
 const HELD_VALUES: usize = 1 << 22;
 
-/// The flags that a stored online fit has settled.
+/// The flags that `--resume` refuses, since the stored model fixes their values.
 const SETTLED: [&str; 19] = [
     "atoms",
     "sparsity",
@@ -117,7 +117,7 @@ impl Learn {
         if self.patch.is_some() || spec.coding.is_linear() {
             spec.kernel.name.get_or_insert(KernelName::Linear);
         }
-        // Cosines give patches a flat atom, which spares the others their brightness.
+        // The cosine basis has a flat atom. It takes up a patch's brightness, so the others need not.
         let is_plain = spec.kernel.name == Some(KernelName::Linear) && spec.preprocess.is_none();
         if self.patch.is_some() && is_plain && !spec.coding.positive_atoms {
             spec.coding.start.get_or_insert(Start::Dct);

@@ -139,7 +139,7 @@ impl Pca {
     }
 
     fn notes<T: Number>(&self, model: &Pipeline<T>, layout: &Layout) {
-        // The summary says these, unless the scores take its place.
+        // The summary has these facts, but it is not shown when the scores go to standard output.
         if self.output.path().is_none() {
             if let Some(name) = layout.label_name().filter(|_| self.data.read.label.is_none()) {
                 self.run.note(format_args!(

@@ -137,7 +137,8 @@ impl Predict {
     }
 }
 
-/// `numbers` above the number and the share of each of the `count` atoms that weigh most.
+/// Appends two rows to `numbers` for each of a sample's `count` heaviest atoms: the atom's number,
+/// and its share.
 fn with_atoms<T: Number>(
     numbers: DMatrix<T>,
     model: &Pipeline<T>,

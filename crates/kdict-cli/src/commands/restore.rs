@@ -129,7 +129,8 @@ impl Inpaint {
     }
 }
 
-/// The pixels that are over half as light as the mask's lightest, so that 0 and 1 will do too.
+/// The missing pixels: those over half as light as the mask's lightest. The threshold is relative
+/// so that a mask of 0 and 1 works too.
 fn marked(path: &Path, shape: ImageShape) -> Result<Vec<bool>> {
     let mask = Picture::read(Input::path(path))?;
     let (found, wanted) = (mask.shape.grey(), shape.grey());

@@ -20,7 +20,7 @@ use crate::terminal::{percent, some_of};
 
 /// The summary names this many of the most important columns.
 const IMPORTANT: usize = 6;
-/// It passes over levels with less weight.
+/// The summary leaves out wavelet levels with less weight than this.
 const LEAST_LEVEL: f64 = 0.005;
 
 impl Summary {
@@ -81,7 +81,7 @@ impl Summary {
         Ok(summary)
     }
 
-    /// A default model's is that of the first member of its mix.
+    /// For a default model, this is the preprocessing of the first member of its mix.
     fn preprocessing<T: Precision>(&mut self, pipeline: &Pipeline<T>) {
         let chains = || [pipeline.chain()].into_iter().chain(pipeline.model().own_chain());
         let cell = chains().find_map(|chain| chain.image_features()).map(|it| it.cell());
@@ -96,7 +96,7 @@ impl Summary {
             _ => Vec::new(),
         });
         let mut steps: Vec<_> = steps.collect();
-        // A table's default model goes on from the steps that a user could have asked for.
+        // On a table, the default model's steps after those of `--preprocess` are its metric.
         if let Some(choices) = pipeline.model().choices()
             && pipeline.schema().is_some()
             && steps.len() > choices.steps.len()

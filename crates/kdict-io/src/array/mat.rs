@@ -86,7 +86,7 @@ impl Archive for Mat {
         if position > end {
             return Err(io::Error::from(io::ErrorKind::UnexpectedEof).into());
         }
-        // MATLAB keeps its objects' innards in a variable with no name.
+        // MATLAB keeps its objects' data in a variable with no name.
         variables.retain(|variable| !variable.name.is_empty());
         Ok(variables)
     }
@@ -154,7 +154,7 @@ impl Elements<'_> {
     /// MATLAB tags the values of a logical sparse matrix as doubles, but stores a byte for each.
     /// So an element that is too short for `least` doubles is one of bytes.
     fn data_of_at_least(&mut self, least: usize, most: usize) -> Result<(Element, Vec<u8>)> {
-        // Up to four bytes share eight with their tag.
+        // An element of up to four bytes has a short tag: its size and type share one word.
         let (kind, size, alignment) = match self.word()? {
             word if word >> 16 != 0 => (word & 0xffff, (word >> 16) as usize, 4),
             kind => (kind, self.word()? as usize, 8),

@@ -51,7 +51,8 @@ pub(super) fn shape(bytes: &[u8]) -> Result<ImageShape> {
 /// A picture turned upright, and its colour profile.
 pub(super) fn upright(bytes: &[u8]) -> Result<(DynamicImage, Option<Vec<u8>>)> {
     let mut decoder = decoder(Cursor::new(bytes))?;
-    // The decoder would fill the first with grey, and shift the pixels of the second.
+    // The decoder accepts both faults: it pads a truncated JPEG with grey, and shifts the pixels
+    // of a PNM file with Windows line ends.
     match bytes {
         [0xff, 0xd8, segments @ ..] if !has_jpeg_end(segments) => {
             bail!(Malformed, "the JPEG file ends too soon; it is truncated")
@@ -87,7 +88,7 @@ fn has_jpeg_end(mut rest: &[u8]) -> bool {
 pub(super) fn has_colour(picture: &DynamicImage) -> bool {
     let (colour, bytes) = (picture.color(), picture.as_bytes());
     let size = usize::from(colour.bytes_per_pixel() / colour.channel_count());
-    // Red and green against green and blue.
+    // Comparing (red, green) with (green, blue) tests all three channels at once.
     let differs = |pixel: &[u8]| pixel[..2 * size] != pixel[size..3 * size];
     colour.has_color() && bytes.chunks_exact(colour.bytes_per_pixel().into()).any(differs)
 }

@@ -76,7 +76,8 @@ impl Body {
         // Lines at the top that start with `#` may be a preamble of any length.
         let start = lines.iter().position(|line| !line.text.starts_with('#')).unwrap_or(0);
         let mut lines = window(lines[start..].iter().copied());
-        // Lines that start with `# ` may be all the rows that there are. Between others they are not.
+        // Lines that start with `# ` are comments if another line follows them. Otherwise they may
+        // be the table's only rows.
         if !lines.iter().map(Line::is_hashed).is_sorted() {
             lines.retain(|line| !line.is_hashed());
         }

@@ -12,7 +12,7 @@ use crate::options::ReadOptions;
 use foldhash::{HashMap, HashSet};
 use kdict_data::{ColumnKind, Look, any_number};
 
-/// The rows in which a category is looked for again.
+/// The most rows that are searched for a repeat of a cell's text.
 const MOST_BELOW: usize = 1000;
 /// In a column of categories, at most one cell in this many is the only one of its kind.
 const RARELY: usize = 20;
@@ -160,7 +160,8 @@ impl<'a> Opening<'a> {
         self.settle(top, guess)
     }
 
-    /// NumPy writes its header as a comment, and a first name such as `# of rooms` makes one.
+    /// A header that looks like a comment. NumPy writes one, and so does a first column with a name
+    /// such as `# of rooms`.
     fn commented_header(&self, lines: &[Line<'a>], first_line: usize) -> Option<Row<'a>> {
         let above = lines.iter().take_while(|line| line.number < first_line);
         let line = *above.filter(|line| line.text.starts_with('#')).last()?;
@@ -189,7 +190,7 @@ impl<'a> Opening<'a> {
         self.fits(row) && self.is_well_filled(row) && like > unlike && !is_detail
     }
 
-    /// Whether a row above a table with no header is no sample, not even a damaged one.
+    /// Whether a row at the top of a table with no header is a title, and not a damaged sample.
     fn is_title(&self, at: usize) -> bool {
         let row = &self.rows[at];
         let mut words =

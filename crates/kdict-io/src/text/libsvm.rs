@@ -100,7 +100,7 @@ pub(super) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
 fn survey(mut lines: Lines, budget: Budget) -> Result<(Lines, [usize; 2])> {
     let (mut text, mut count, mut number) = (Vec::new(), 0, 1);
     let [mut lowest, mut highest] = [usize::MAX, 0];
-    // The values at index 0, for as long as each row has a whole one.
+    // The values at index 0, for as long as every row starts with one.
     let mut serials = Some(Vec::new());
     let mut take = |block: Rows| {
         for line in block.iter() {

@@ -7,7 +7,7 @@ use kdict_data::{Look, any_number, is_digits};
 const STEADY_NAMES: usize = 12;
 /// With fewer rows below, nothing can be said of how the first differs from them.
 pub(super) const FEWEST_BELOW: usize = 4;
-/// So many evenly spaced years are no chance.
+/// This many evenly spaced years in a first row make it a header.
 const STEADY_YEARS: usize = 4;
 const YEARS: std::ops::Range<f64> = 1900.0..2100.0;
 

@@ -17,7 +17,7 @@ struct Cut {
     /// Cells that are numbers or dates.
     values: usize,
     texts: usize,
-    /// The same, with a comma, semicolon or bar in them.
+    /// Those of the texts that hold a comma, semicolon or bar.
     delimited_texts: usize,
 }
 

@@ -9,7 +9,7 @@ use crate::texts::Texts;
 use kdict_data::DecimalMark;
 use rayon::prelude::*;
 
-/// The least share of a block that is worth a thread's while.
+/// The fewest values in a run of rows. A smaller run is not worth handing to a thread.
 const FEWEST_VALUES: usize = 4096;
 /// Enough runs to even out the threads' work, and few enough to merge their texts cheaply.
 const RUNS_PER_THREAD: usize = 4;

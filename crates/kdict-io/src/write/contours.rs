@@ -110,7 +110,7 @@ impl Window {
             format!("M{x:.1} {y:.1}h.01")
         };
         let count = if points.nrows() > 1 { points.ncols() } else { 0 };
-        // An odd step does not fall in with two classes that take turns.
+        // With an even step, a file whose two classes alternate would show only one of them.
         let path: String = (0..count).step_by(count.div_ceil(MOST_DOTS) | 1).map(dot).collect();
         let width = if count > MOST_DOTS / 4 { 2.0 } else { 3.5 };
         format!("<path d='{path}' stroke='#d7191c' stroke-width='{width}' stroke-linecap='round'/>")

@@ -1,4 +1,4 @@
-//! Results out: tables, arrays and pictures, written so that nothing is lost or executed.
+//! Writers of tables, arrays and pictures.
 
 pub mod contours;
 pub mod csv;

@@ -34,6 +34,9 @@ type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 /// plotted against the samples' numbers. `axes` are the titles of x and y.
 ///
 /// Past 20,000 samples an even spread of that many is drawn, and the title says so.
+///
+/// # Errors
+/// If there are no scores, one is not finite, or there is not one label for each sample.
 pub fn scatter_svg(
     scores: &DMatrix<f64>,
     labels: Option<&Labels>,
@@ -45,8 +48,8 @@ pub fn scatter_svg(
     if let Some(labels) = labels.filter(|labels| labels.ids().len() != count) {
         bail!(Mismatch, "there are {count} samples to plot, but {} labels", labels.ids().len());
     }
-    // Steps of the golden ratio neither fall in with classes that take turns, nor draw the last
-    // class of a sorted file over all the others.
+    // Shuffle by multiples of the golden ratio. A fixed step could miss classes that alternate, and
+    // in a sorted file the last class would be drawn over all the others.
     let mut samples: Vec<usize> = (0..count).collect();
     samples.sort_by_key(|&sample| (sample as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15));
     samples.truncate(MOST_POINTS);

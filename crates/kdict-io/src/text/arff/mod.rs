@@ -76,7 +76,7 @@ pub(super) fn open(stream: Stream, options: &ReadOptions) -> Result<Opened> {
 struct Header {
     names: Vec<String>,
     attributes: Vec<Attribute>,
-    /// The lines so far of a list of values that is not closed yet, without their comments.
+    /// The lines so far of a list of values that is not closed yet.
     open_list: String,
     bytes: usize,
     is_complete: bool,
