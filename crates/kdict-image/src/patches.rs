@@ -2,7 +2,9 @@
 
 use kernel_core::linalg::zeros;
 use kernel_core::random::stream;
-use kernel_core::{Columns, ColumnsMut, DEFAULT_MEMORY, DMatrix, Error, Real, Result, check};
+use kernel_core::{
+    Columns, ColumnsMut, DEFAULT_MEMORY, DMatrix, Error, Real, Remedy, Result, check,
+};
 use rand::seq::index;
 
 use crate::ImageView;
@@ -68,11 +70,12 @@ impl Patches {
         let (all, line) = (tops.len() * lefts.len(), self.side * image.channels);
         let count = count.min(all);
         let needed = (count as u64).saturating_mul((self.side * line * size_of::<T>()) as u64);
-        if needed > self.memory {
-            let (what, remedy) =
-                (format!("taking {count} patches"), kernel_core::Remedy::LargerBudget);
-            return Err(Error::Memory { what, needed, budget: self.memory, remedy });
-        }
+        check::memory(
+            format!("taking {count} patches"),
+            needed,
+            self.memory,
+            Remedy::LargerBudget,
+        )?;
         let mut chosen = match count < all {
             true => index::sample(&mut stream(seed, 0), all, count).into_vec(),
             false => (0..all).collect(),

@@ -38,8 +38,7 @@ impl<T: Real, K: Kernel<T>> Classifier<T, K> {
         let pursuit = |atoms| {
             Pursuit::atoms(training.sparsity_for(atoms, dimension)).selection(training.selection)
         };
-        let rule = training.rule.unwrap_or_else(|| Rule::for_sizes(&classes.sizes()));
-        let (head, calibration) = match rule {
+        let (head, calibration) = match training.rule_for(classes) {
             Rule::PerClass => {
                 let most = class_atoms.iter().copied().max().unwrap_or(0);
                 (Head::PerClass { pursuit: pursuit(most), grams }, None)

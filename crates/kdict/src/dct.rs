@@ -27,15 +27,7 @@ pub fn overcomplete_dct(shape: &[usize], count: usize) -> Result<DMatrix<f64>> {
         return Err(Error::setting("the shape", format!("{shape:?}"), "of two values or more"));
     }
     let needed = (values as u64).saturating_mul(count as u64).saturating_mul(8);
-    if needed > DEFAULT_MEMORY {
-        let what = format!("a DCT of {count} atoms");
-        return Err(Error::Memory {
-            what,
-            needed,
-            budget: DEFAULT_MEMORY,
-            remedy: Remedy::FewerAtoms,
-        });
-    }
+    check::memory(format!("a DCT of {count} atoms"), needed, DEFAULT_MEMORY, Remedy::FewerAtoms)?;
 
     // The number of frequencies along each axis grows in step with the others.
     let mut sizes = shape.to_vec();

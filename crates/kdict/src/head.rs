@@ -151,11 +151,11 @@ impl<T: Real, K: Kernel<T>> Scorer<T, K> {
         };
         match &self.head {
             Head::PerClass { pursuit, .. } => {
-                per_class_scores(pursuit, classes, &self.grams, respond(), scores)
+                per_class_scores(*pursuit, classes, &self.grams, respond(), scores)
             }
             Head::Joint { pursuit, eta, gram } => {
                 let gram = (gram, &self.grams[0]);
-                joint_scores((pursuit, T::of(*eta)), classes, gram, respond(), scores)
+                joint_scores((*pursuit, T::of(*eta)), classes, gram, respond(), scores)
             }
             Head::Linear { .. } => {
                 self.sums[0].project_batch(samples, scores.whole_mut());

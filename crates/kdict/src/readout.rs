@@ -3,7 +3,7 @@
 use kernel_core::linalg::widened;
 use kernel_core::random::{shuffled, stream};
 use kernel_core::simd::add_scaled;
-use kernel_core::{Columns, Error, Kernel, Observer, Real, Remedy, Result, View, check};
+use kernel_core::{Columns, Kernel, Observer, Real, Remedy, Result, View, check};
 use serde::{Deserialize, Serialize};
 
 use crate::ridge::{Goals, Moments, Solution, best_ridge, mean_diagonal};
@@ -60,10 +60,7 @@ impl ReadOut {
         validated.truncate(MOST_VALIDATED);
         let (atoms, budget) = (dictionary.count(), training.memory);
         let needed = Moments::bytes(atoms, samples.ncols(), validated.len(), classes.count());
-        if needed > budget {
-            let what = format!("a read-out on {atoms} atoms");
-            return Err(Error::Memory { what, needed, budget, remedy: Remedy::FewerAtoms });
-        }
+        check::memory(format!("a read-out on {atoms} atoms"), needed, budget, Remedy::FewerAtoms)?;
         let responses = |block: &[usize]| dictionary.responses(&samples.gather(block)).map(widened);
         let goals = Goals::of_classes(classes);
         let moments = Moments::new(&goals, &validated, &responses, observer)?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, ViewMut, check};
 use serde::{Deserialize, Serialize};
-use sparse_pursuit::{AtomGram, Code, Coder, Solver};
+use sparse_pursuit::{AtomGram, Code, Pursuit, Solver};
 
 use crate::ReadOut;
 
@@ -50,14 +50,14 @@ impl Rule {
 
 /// Eq. 29, for a batch.
 pub(crate) fn per_class_scores<T: Real>(
-    coder: &(impl Copy + Into<Coder>),
+    pursuit: Pursuit,
     classes: &[Range<usize>],
     grams: &[AtomGram<T>],
     (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
     for (class, (atoms, gram)) in classes.iter().zip(grams).enumerate() {
-        let mut solver = Solver::new((*coder).into(), gram.count())?;
+        let mut solver = Solver::new(pursuit.into(), gram.count())?;
         for (sample, &length) in lengths.iter().enumerate() {
             scores[(class, sample)] =
                 -solver.residual(gram, &responses.col(sample)[atoms.clone()], length)?;
@@ -68,13 +68,13 @@ pub(crate) fn per_class_scores<T: Real>(
 
 /// Eq. 32-34, for a batch.
 pub(crate) fn joint_scores<T: Real>(
-    (coder, eta): (&(impl Copy + Into<Coder>), T),
+    (pursuit, eta): (Pursuit, T),
     classes: &[Range<usize>],
     (gram, prepared): (&DMatrix<T>, &AtomGram<T>),
     (responses, lengths): (DMatrix<T>, Vec<T>),
     mut scores: ViewMut<T>,
 ) -> Result<()> {
-    let mut solver = Solver::new((*coder).into(), prepared.count())?;
+    let mut solver = Solver::new(pursuit.into(), prepared.count())?;
     for (sample, &length) in lengths.iter().enumerate() {
         let (responses, scores) = (responses.col(sample), scores.col_mut(sample));
         let Code { atoms, weights, .. } = solver.code(prepared, responses, length)?;

@@ -2,9 +2,7 @@
 
 use kernel_core::preprocess::to_unit_length;
 use kernel_core::random::{shuffled, stream};
-use kernel_core::{
-    ColumnsMut, DEFAULT_MEMORY, DMatrix, Error, Real, Remedy, Result, Route, View, check,
-};
+use kernel_core::{ColumnsMut, DEFAULT_MEMORY, DMatrix, Real, Remedy, Result, Route, View, check};
 use sparse_pursuit::{Mask, Selection};
 
 use crate::{Classes, Rule};
@@ -46,19 +44,18 @@ impl Training {
 
     /// Refuses, before any training, a joint rule whose matrix of all atoms would pass the budget.
     pub(crate) fn check_rule<T>(&self, classes: &Classes) -> Result<()> {
-        let sizes = classes.sizes();
-        let atoms: u64 = sizes.iter().map(|&size| size.min(self.atoms) as u64).sum();
-        // The model holds it as it is, and as pursuit reads it.
-        let (needed, budget) = (2 * atoms * atoms * size_of::<T>() as u64, self.memory);
-        match self.rule.unwrap_or_else(|| Rule::for_sizes(&sizes)) {
-            Rule::Joint { .. } if needed > budget => Err(Error::Memory {
-                what: format!("the joint rule on {atoms} atoms"),
-                needed,
-                budget,
-                remedy: Remedy::FewerAtoms,
-            }),
-            _ => Ok(()),
+        if !matches!(self.rule_for(classes), Rule::Joint { .. }) {
+            return Ok(());
         }
+        let atoms: u64 = classes.sizes().iter().map(|&size| size.min(self.atoms) as u64).sum();
+        // The model holds the matrix twice: as it is, and in the layout that pursuit reads.
+        let needed = 2 * atoms * atoms * size_of::<T>() as u64;
+        let what = format!("the joint rule on {atoms} atoms");
+        check::memory(what, needed, self.memory, Remedy::FewerAtoms)
+    }
+
+    pub(crate) fn rule_for(&self, classes: &Classes) -> Rule {
+        self.rule.unwrap_or_else(|| Rule::for_sizes(&classes.sizes()))
     }
 
     pub(crate) fn sparsity_for(&self, atoms: usize, dimension: Option<usize>) -> usize {

@@ -139,7 +139,7 @@ fn symmetric<T: Real>(
 }
 
 /// The tile boundary nearest the middle.
-fn middle(count: usize) -> usize {
+pub(crate) fn middle(count: usize) -> usize {
     count.div_ceil(TILE) / 2 * TILE
 }
 

@@ -1,6 +1,6 @@
 //! Input checks, so that every crate refuses the same things in the same words.
 
-use crate::{Columns, Error, Real, Result, dispatch};
+use crate::{Columns, Error, Real, Remedy, Result, dispatch};
 
 /// Refuses a matrix that is empty, or that fails [`values`].
 ///
@@ -77,6 +77,14 @@ pub fn positive(name: &'static str, value: f64) -> Result<()> {
 pub fn non_negative(name: &'static str, value: f64) -> Result<()> {
     let allowed = value >= 0.0 && value.is_finite();
     if allowed { Ok(()) } else { Err(Error::setting(name, value, "finite and at least 0")) }
+}
+
+/// Refuses a job, described by `what`, that needs more bytes than its budget.
+pub fn memory(what: impl Into<String>, needed: u64, budget: u64, remedy: Remedy) -> Result<()> {
+    if needed > budget {
+        return Err(Error::Memory { what: what.into(), needed, budget, remedy });
+    }
+    Ok(())
 }
 
 /// Checks samples, their targets and their weights, and returns the weights: all 1 for `None`.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use nalgebra::DMatrix;
 
+use crate::basis::middle;
 use crate::kernel::{TILE, Tiles, tile_ranges};
 use crate::linalg::{multiply_tile, product, zeros};
 use crate::{Basis, Columns, ColumnsMut, Kernel, Real, Result, View, ViewMut, batches, check};
@@ -76,7 +77,7 @@ impl<T: Real, K: Kernel<T>> Expansion<T, K> {
         let (features, columns) = (self.basis.samples().nrows(), out.ncols());
         // A short batch is a call's only one, or its last, so other threads have nothing to do.
         if columns < TILE && part.len() > TILE && part.len() * features * columns > THREADED_WORK {
-            let half = part.len().div_ceil(TILE) / 2 * TILE;
+            let half = middle(part.len());
             let (first, second) = (part.start..part.start + half, part.start + half..part.end);
             let both = |a, b| {
                 rayon::join(

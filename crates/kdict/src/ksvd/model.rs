@@ -43,11 +43,8 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
         check::matrix("atoms", &atoms)?;
         // The inner products are held as they are, and as a coder reads them.
         let needed = (2.0 * (atoms.ncols() as f64).powi(2) * size_of::<T>() as f64) as u64;
-        if needed > DEFAULT_MEMORY {
-            let (what, remedy) =
-                (format!("a model of {} atoms", atoms.ncols()), Remedy::FewerAtoms);
-            return Err(Error::Memory { what, needed, budget: DEFAULT_MEMORY, remedy });
-        }
+        let what = format!("a model of {} atoms", atoms.ncols());
+        check::memory(what, needed, DEFAULT_MEMORY, Remedy::FewerAtoms)?;
         let basis = Basis::new(kernel, atoms)?;
         let gram = basis.gram();
         let dictionary = Dictionary::from_parts(vec![Expansion::new(basis, None)?], None)?;
@@ -73,19 +70,6 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
             None => Prepared::Implicit(AtomGram::new(&gram)?),
         };
         Ok(Self { dictionary, gram, coder, prepared, history })
-    }
-
-    /// [`new`](Self::new) for a model that codes by OMP.
-    ///
-    /// # Errors
-    /// As [`new`](Self::new).
-    pub fn from_parts(
-        dictionary: Dictionary<T, K>,
-        gram: DMatrix<T>,
-        pursuit: Pursuit,
-        history: Vec<f64>,
-    ) -> Result<Self> {
-        Self::new(dictionary, gram, pursuit.into(), history)
     }
 
     /// The same atoms under another coder.

@@ -4,7 +4,7 @@ mod learner;
 
 use kernel_core::random::{shuffled, stream};
 use kernel_core::{
-    Columns, DEFAULT_MEMORY, DMatrix, Error, Observer, Real, Remedy, Result, Silent, check,
+    Columns, DEFAULT_MEMORY, DMatrix, Observer, Real, Remedy, Result, Silent, check,
 };
 pub use learner::{OnlineLearner, OnlineState};
 use sparse_pursuit::{Coder, Mask};
@@ -109,8 +109,8 @@ impl Online {
     /// A learner for samples of so many `features`, which has seen none yet.
     ///
     /// # Errors
-    /// [`Error::Setting`] for a setting out of range, [`Error::Shape`] for starting atoms of another
-    /// size, and [`Error::Memory`] past the budget.
+    /// [`Error`](crate::Error)'s `Setting` for a setting out of range, `Shape` for starting atoms
+    /// of another size, and `Memory` past the budget.
     pub fn begin<T: Real>(&self, features: usize) -> Result<OnlineLearner<T>> {
         self.validate::<T>(features)?;
         let atoms = match &self.start {
@@ -183,15 +183,7 @@ impl Online {
         // The state, and as much again twice for coding.
         let (atoms, features) = (self.atoms as f64, features as f64);
         let needed = (3.0 * atoms * (atoms + features) * size_of::<T>() as f64) as u64;
-        if needed > self.memory {
-            let what = format!("online learning of {} atoms", self.atoms);
-            return Err(Error::Memory {
-                what,
-                needed,
-                budget: self.memory,
-                remedy: Remedy::FewerAtoms,
-            });
-        }
-        Ok(())
+        let what = format!("online learning of {} atoms", self.atoms);
+        check::memory(what, needed, self.memory, Remedy::FewerAtoms)
     }
 }

@@ -5,7 +5,7 @@ use kernel_core::{DMatrix, dispatch};
 use rayon::prelude::*;
 
 use super::gradient::{self, Shard};
-use super::layers::fill_keys;
+use super::layers::{fill_keys, keys_of};
 use super::{AtomParts, Task, Votes};
 
 /// The share of a new slope in the running mean, and in the running mean square.
@@ -40,8 +40,7 @@ impl Moments {
 
 impl Adam {
     pub(super) fn new(parts: &AtomParts<f32>) -> Self {
-        let mut keys = DMatrix::zeros(parts.atoms.nrows(), parts.atoms.ncols() + 1);
-        fill_keys(&parts.atoms, &mut keys);
+        let keys = keys_of(&parts.atoms);
         let mut votes = Moments::new(parts.votes.numbers());
         if parts.task() == Task::Values {
             // Votes may start near 0, but the values are standardised.

@@ -127,7 +127,7 @@ mod tests {
     use kernel_core::random::stream;
     use rand::RngExt;
 
-    use super::super::layers::fill_keys;
+    use super::super::layers::keys_of;
     use super::*;
 
     /// The loss from its formula, for a projection, atoms and votes in double precision.
@@ -164,8 +164,7 @@ mod tests {
         ] {
             let (projection, atoms) = (noise(4, 6) * 0.5, noise(19, 4) * 2.0);
             let parts = AtomParts { centre: vec![0.0; 6], projection, atoms, classes, votes };
-            let mut keys = DMatrix::zeros(19, 5);
-            fill_keys(&parts.atoms, &mut keys);
+            let keys = keys_of(&parts.atoms);
             let shards = [5, 3].map(|samples| {
                 let mut shard = Shard::new(&parts, samples);
                 // Soft goals, under uneven weights.

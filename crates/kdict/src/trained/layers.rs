@@ -61,6 +61,13 @@ pub(super) fn class_shares<T: Real>(classes: &[usize], code: &[T], shares: &mut 
     classes.iter().zip(code).for_each(|(&class, &share)| shares[class] += share);
 }
 
+/// The *keys* of `atoms`, as [`fill_keys`] writes them.
+pub(super) fn keys_of<T: Real>(atoms: &DMatrix<T>) -> DMatrix<T> {
+    let mut keys = DMatrix::zeros(atoms.nrows(), atoms.ncols() + 1);
+    fill_keys(atoms, &mut keys);
+    keys
+}
+
 /// Writes the row (2a, −‖a‖²) for each row a of `atoms`. Its product with (z, 1) is −‖z − a‖² up
 /// to a term that all atoms share, and that a softmax ignores.
 pub(super) fn fill_keys<T: Real>(atoms: &DMatrix<T>, keys: &mut DMatrix<T>) {

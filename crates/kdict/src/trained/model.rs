@@ -7,7 +7,7 @@ use kernel_core::{
 };
 
 use super::Task;
-use super::layers::{Votes, encode, fill_keys};
+use super::layers::{Votes, encode, keys_of};
 
 /// An [`AtomModel`] as plain data.
 #[derive(Clone, Debug, PartialEq)]
@@ -74,8 +74,7 @@ impl<T: Real> AtomModel<T> {
                 format!("below {}", votes.outputs()),
             ));
         }
-        let mut keys = DMatrix::zeros(atoms.nrows(), atoms.ncols() + 1);
-        fill_keys(atoms, &mut keys);
+        let keys = keys_of(atoms);
         Ok(Self { parts, keys })
     }
 

@@ -129,15 +129,8 @@ impl AnomalyDetector {
         // A value is held as it came, and in `f32` as it is scaled, told apart, and a reference.
         let each = 24 * features as u64 + 128;
         let needed = each * count.min(FEWEST_SAMPLES) as u64;
-        if needed > self.memory {
-            let what = format!("anomaly detection on {features} features");
-            return Err(Error::Memory {
-                what,
-                needed,
-                budget: self.memory,
-                remedy: Remedy::LargerBudget,
-            });
-        }
+        let what = format!("anomaly detection on {features} features");
+        check::memory(what, needed, self.memory, Remedy::LargerBudget)?;
         Ok((self.memory / each).min(count.min(MOST_SAMPLES) as u64) as usize)
     }
 
