@@ -90,6 +90,7 @@ impl<T: Real> Preprocessor<T> {
     /// Rebuilds a chain from its [`features`](Self::features) and
     /// [`transforms`](Self::transforms).
     pub fn from_parts(features: usize, transforms: Vec<Transform<T>>) -> Result<Self> {
+        check::at_least_one("the number of features", features)?;
         let mut width = features;
         for transform in &transforms {
             let per_feature = |values: &[T]| {

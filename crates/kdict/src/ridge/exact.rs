@@ -20,6 +20,7 @@ impl Solution {
         validated: usize,
     ) -> Result<Self> {
         let (samples, outputs) = (goals.count(), goals.outputs());
+        check::at_least_one("the number of samples", samples)?;
         check::positive("the ridge", penalty)?;
         check::size("rows in the kernel matrix", samples, gram.nrows())?;
         let diagonal = gram.as_mut_slice().iter_mut().step_by(samples + 1);

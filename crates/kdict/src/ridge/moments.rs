@@ -29,7 +29,8 @@ impl<'a> Moments<'a> {
     /// of bias if the atoms were made without them.
     ///
     /// # Errors
-    /// Those of `responses`, [`Error::Shape`] if their sizes vary, and [`Error::Cancelled`].
+    /// Those of `responses`, [`Error::Setting`] for no samples, no atoms or a validated sample out
+    /// of range, [`Error::Shape`] if the responses' sizes vary, and [`Error::Cancelled`].
     pub fn new(
         goals: &'a Goals,
         validated: &'a [usize],
@@ -48,6 +49,7 @@ impl<'a> Moments<'a> {
         let spread: Vec<usize> = (0..samples).step_by(samples.div_ceil(64)).collect();
         let rough = mean_column(&responses(&spread)?);
         let (atoms, total) = (rough.len(), goals.weights().iter().sum::<f64>());
+        check::at_least_one("the number of atoms", atoms)?;
         let (mut scatter, mut cross) = (zeros(atoms, atoms), zeros(atoms, goals.outputs()));
         let (mut kept, mut rest) = (zeros(atoms, validated.len()), zeros(atoms, 1));
         for start in (0..samples).step_by(Self::BLOCK) {

@@ -140,3 +140,10 @@ fn bad_settings_are_errors() {
     let negative = Rule::Ridge(ReadOut { ridge: Some(-1.0), balance: true });
     assert!(matches!(nldd.rule(negative).fit(&x, &classes.of_sample), Err(Error::Setting { .. })));
 }
+
+#[test]
+fn a_regression_without_atoms_or_samples_is_refused() {
+    let no_atoms = |block: &[usize]| Ok(DMatrix::zeros(0, block.len()));
+    assert!(Moments::new(&Goals::of_values(&[1.0, 2.0]), &[], &no_atoms, &Silent).is_err());
+    assert!(Solution::exact(DMatrix::<f64>::zeros(0, 0), &Goals::of_values(&[]), 1.0, 0).is_err());
+}

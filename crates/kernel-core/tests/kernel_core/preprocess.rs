@@ -1,5 +1,5 @@
 use kernel_core::DMatrix;
-use kernel_core::preprocess::{Preprocessor, Step};
+use kernel_core::preprocess::{Preprocessor, Step, Transform};
 
 use crate::support::{message, uniform};
 
@@ -49,4 +49,10 @@ fn whitening_leaves_out_axes_without_variance() {
     assert_eq!(fitted.outputs(), 2);
     assert_eq!(Preprocessor::from_parts(9, fitted.transforms().to_vec()), Ok(fitted.clone()));
     assert!(Preprocessor::from_parts(8, fitted.transforms().to_vec()).is_err());
+}
+
+#[test]
+fn stored_steps_for_no_features_are_refused() {
+    let scale = Transform::<f64>::Scale { mean: Vec::new(), factors: Vec::new() };
+    assert!(Preprocessor::from_parts(0, vec![scale]).is_err());
 }
