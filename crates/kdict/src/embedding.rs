@@ -9,7 +9,7 @@ use kernel_core::{
 use crate::space::Space;
 use crate::training::Training;
 
-/// Past this many samples, the whole kernel matrix is slower than landmarks by far.
+/// Past this many samples, landmarks are much faster than the whole kernel matrix.
 const QUICK_SAMPLES: usize = 10_000;
 
 pub(crate) enum Embedding<T: Real, K> {
@@ -22,8 +22,8 @@ pub(crate) enum Embedding<T: Real, K> {
 }
 
 impl<T: Real, K: Kernel<T>> Embedding<T, K> {
-    /// Embeds checked `samples` under a fitted kernel, for a dictionary of up to `atoms` atoms
-    /// that is learned with `working(dimension)` further numbers in memory.
+    /// Embeds checked `samples` under a fitted kernel, for a dictionary of up to `atoms` atoms.
+    /// `working(dimension)` is how many further numbers the learning holds in memory.
     pub(crate) fn new(
         kernel: &K,
         samples: DMatrix<T>,

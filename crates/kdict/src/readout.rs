@@ -12,7 +12,7 @@ use crate::{Calibration, Classes, Dictionary, Head};
 
 /// The ridge that the search starts from, and its most steps.
 const SEARCH: (f64, usize) = (0.1, 5);
-/// Leave-one-out scores for more samples than this cost more than they tell.
+/// The most samples that get leave-one-out scores. More cost time and hardly change the choice.
 const MOST_VALIDATED: usize = 4000;
 
 /// The settings of the ridge read-out.

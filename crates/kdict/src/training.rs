@@ -151,8 +151,8 @@ macro_rules! training_setters {
 
 pub(crate) use training_setters;
 
-/// A tenth of the `atoms`, as in the paper. That is kept to 30, and to half of the `dimension` if
-/// one is known, since codes that fit anything tell nothing apart.
+/// A tenth of the `atoms`, as in the paper. It is at most 30, and at most half of the `dimension`
+/// if one is known. With longer codes every class would fit every sample.
 pub fn default_sparsity(atoms: usize, dimension: Option<usize>) -> usize {
     let most = dimension.map_or(30, |dimension| (dimension / 2).min(30));
     atoms.div_ceil(10).min(most).max(1)

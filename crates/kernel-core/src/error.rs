@@ -105,7 +105,7 @@ pub enum Remedy {
     Batches,
 }
 
-/// A size that does not look equal to the smaller `budget`.
+/// Formats `bytes`, rounded up if it would otherwise print the same as the smaller `budget`.
 fn size_above(bytes: u64, budget: u64) -> String {
     let is_close = size(bytes, f64::round) == size(budget, f64::floor);
     size(bytes, if is_close { f64::ceil } else { f64::round })

@@ -112,7 +112,7 @@ impl Landmarks {
         let count = self.count.min(total);
 
         let mut partial = PartialCholesky::new(&candidates, count);
-        // A round takes a pivot, or finds that its first proposal has none to give.
+        // Each round takes a pivot or rules out a candidate, so this many rounds are enough.
         for _ in 0..candidates.samples().ncols() {
             observer.report("choosing landmarks", partial.pivots.len(), count)?;
             let proposals = partial.propose(&mut random);

@@ -138,8 +138,8 @@ impl<T: Real> Preprocessor<T> {
         Ok(self.transforms.iter().fold(samples.copied(), |current, step| step.apply(current)))
     }
 
-    /// The samples that give `outputs`, except that scaling to unit length is not undone.
-    /// `directions` have no mean to get back.
+    /// The samples that give `outputs`, except that scaling to unit length is not undone. With
+    /// `directions`, the outputs are differences between points, so no mean is added back.
     pub fn invert(&self, mut outputs: DMatrix<T>, directions: bool) -> Result<DMatrix<T>> {
         check::size("values per sample", self.outputs(), outputs.nrows())?;
         for transform in self.transforms.iter().rev() {
@@ -241,7 +241,7 @@ fn principal_axes<T: Real>(
     let leading = eigen.vectors.columns(0, kept);
     let mut axes = if wide { product(&centred, &leading) } else { leading.copied() };
     for (index, &value) in eigen.values[..kept].iter().enumerate() {
-        // The sign is the solver's whim: make the largest entry positive.
+        // The solver's sign is arbitrary, so make the largest entry positive.
         let sign = axes[(axes.column(index).iamax(), index)].signum();
         let deviation = if whiten { (value / T::count(count - 1)).sqrt() } else { T::ONE };
         to_unit_length(axes.col_mut(index));

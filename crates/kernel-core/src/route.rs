@@ -34,7 +34,7 @@ impl Route {
         preferred: Landmarks,
         bytes: impl Fn(Option<usize>) -> u64,
     ) -> Result<Option<Landmarks>> {
-        /// Fewer landmarks than this are no fair stand-in for the exact fit.
+        /// Fewer landmarks than this approximate the exact fit too poorly.
         const FEWEST: usize = 32;
         let fits = |count| bytes(count) <= budget;
         let plan = match self {

@@ -141,7 +141,8 @@ impl<K> KernelPca<K> {
     }
 }
 
-/// [`Basis::fit_kernel`], whose passes on one thread would be a third of ordinary PCA's time.
+/// [`Basis::fit_kernel`], with the linear kernel's checks on all threads. On one thread they would
+/// take a third of ordinary PCA's time.
 fn fit_kernel<T: Real, K: Kernel<T>>(kernel: &K, samples: View<T>) -> Result<K> {
     let check =
         |batch: View<T>, _: &mut [()]| check::values("samples", &batch).and(kernel.check(batch));
@@ -151,6 +152,7 @@ fn fit_kernel<T: Real, K: Kernel<T>>(kernel: &K, samples: View<T>) -> Result<K> 
     {
         return kernel.fit(samples);
     }
-    // This also words a refusal with the sample's index among all of them.
+    // A failed check is repeated here, so that the error gives the sample's index among all samples
+    // and not within its batch.
     Basis::fit_kernel(kernel, &samples)
 }

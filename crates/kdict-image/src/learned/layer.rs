@@ -13,15 +13,17 @@ use rayon::prelude::*;
 use super::map::{Map, Windows};
 use super::patches::Patches;
 
-/// A dictionary is learned from this many patches, or from this many of each map if that is fewer.
-const PATCHES: (usize, usize) = (30_000, 200);
+/// A dictionary is learned from about this many patches.
+const PATCHES: usize = 30_000;
+/// The most patches that are drawn from one map.
+const MOST_PER_MAP: usize = 200;
 /// The channels' principal axes come from about this many places.
 const PLACES: usize = 20_000;
 /// The floor under a patch's squared length, as a share of the mean.
 const FLOOR: f32 = 0.03;
 /// Whitening adds this share of the mean variance to each, so that noise is not blown up.
 const DAMPING: f32 = 0.4;
-/// A response counts from this many deviations.
+/// A response counts only by how far it exceeds this many standard deviations.
 const THRESHOLD: f32 = 0.25;
 
 /// What is fixed about a layer.
@@ -101,7 +103,7 @@ impl Design {
     /// Random patches of `maps`, a column each.
     fn draw_patches(self, maps: &[Map], random: &mut Stream) -> DMatrix<f32> {
         let size = self.side.pow(2) * maps[0].channels;
-        let each = PATCHES.0.div_ceil(maps.len()).min(PATCHES.1);
+        let each = PATCHES.div_ceil(maps.len()).min(MOST_PER_MAP);
         let (mut patches, mut drawn) = (Patches::default(), Vec::new());
         for map in maps {
             patches.cut(map, self.side, self.centred);
@@ -135,8 +137,8 @@ impl Design {
             return Err(Error::Blank { lacks: "patches to learn from" });
         }
         let learned = KSvd::new(Linear).start(start).sparsity(1).fit_observed(&white, observer)?;
-        let some = learned.dictionary().responses(&white)?;
-        let deviation = length(some.as_slice()) / (some.len() as f32).sqrt();
+        let responses = learned.dictionary().responses(&white)?;
+        let deviation = length(responses.as_slice()) / (responses.len() as f32).sqrt();
         let filters = learned.dictionary().responses(&transposed(&whitening))?;
         Ok(with_constants(filters / deviation, mean))
     }

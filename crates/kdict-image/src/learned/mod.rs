@@ -79,7 +79,7 @@ struct Geometry {
 
 /// One thread's working memory.
 #[derive(Default)]
-struct Bench {
+struct Workspace {
     original: Map,
     scratch: Vec<f32>,
     /// The resized image, and the output of each layer.
@@ -124,9 +124,9 @@ impl PatchLearner {
         let (images, random) = (images.whole(), &mut stream(self.seed, 0));
         let mut drawn = shuffled(images.ncols(), random);
         drawn.truncate(SURVEYED);
-        let resized = drawn.par_iter().map_init(Bench::default, |bench, &index| {
-            geometry.load(images.col(index), bench);
-            bench.maps[0].clone()
+        let resized = drawn.par_iter().map_init(Workspace::default, |workspace, &index| {
+            geometry.load(images.col(index), workspace);
+            workspace.maps[0].clone()
         });
         let resized: Vec<Map> = resized.collect();
 
@@ -206,12 +206,12 @@ impl PatchFeatures {
         let mut features = zeros(outputs, images.len());
         let groups = features.as_mut_slice().par_chunks_mut(outputs * GROUP);
         groups.zip(images.par_chunks(GROUP)).try_for_each_init(
-            Bench::default,
-            |bench, (out, images)| {
+            Workspace::default,
+            |workspace, (out, images)| {
                 let mut resized = Vec::new();
                 for (image, sample) in images.iter().zip(out.chunks_mut(outputs)) {
-                    geometry.load(image, bench);
-                    let Bench { maps, rooms, scratch, thumbnail, .. } = bench;
+                    geometry.load(image, workspace);
+                    let Workspace { maps, rooms, scratch, thumbnail, .. } = workspace;
                     for (depth, layer) in parts.layers.iter().enumerate() {
                         let (done, next) = maps.split_at_mut(depth + 1);
                         let pooling = &geometry.poolings[depth];
@@ -289,7 +289,11 @@ impl Geometry {
     }
 
     /// Puts `image` into the first of the maps, stretched to the range from 0 to 1 and resized.
-    fn load<T: Real>(&self, image: &[T], Bench { original, scratch, maps, .. }: &mut Bench) {
+    fn load<T: Real>(
+        &self,
+        image: &[T],
+        Workspace { original, scratch, maps, .. }: &mut Workspace,
+    ) {
         original.reshape(self.shape.channels, self.shape.height, self.shape.width);
         original.values.iter_mut().zip(stretched(image)).for_each(|(out, value)| *out = value);
         match &self.resizing {

@@ -18,7 +18,8 @@ use super::sweep::{Area, Progress, RUN, Sums, Sweep, Tile, Window};
 
 /// What an offset of one pixel adds to the squared distance between two patches, as a share of λ.
 const REMOTENESS: f32 = 3e-4;
-/// What a missing pixel adds likewise. Without it, the patches of a hole would vouch for each other.
+/// What a missing pixel adds likewise. Without it, patches inside a hole would match mostly each
+/// other, and keep their first guess.
 const DOUBT: f32 = 3.0;
 
 /// The settings of one pass.

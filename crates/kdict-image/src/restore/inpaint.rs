@@ -14,7 +14,7 @@ use crate::ImageView;
 const PASSES: usize = 24;
 /// The error of the guess is taken for noise, whose level falls from the first of these to the second.
 const LEVELS: (f32, f32) = (0.3, 0.07);
-/// The known pixels hold each pass back, so the missing ones go twice as far as it says.
+/// The known pixels stay fixed, which slows the missing ones. A gain of 2 makes up for that.
 const PASS: Grouping = Grouping {
     side: SIDE,
     size: 32,

@@ -6,7 +6,7 @@ use kernel_core::simd::{Pack, Simd, add_scaled};
 
 /// Candidates lie in a square of this side. A wider one costs more than it gains.
 pub(super) const SEARCH: usize = 32;
-/// So many rows of candidates are measured side by side, to hide the latency of each sum.
+/// This many rows of candidates are measured side by side, to hide the latency of each sum.
 const ROWS: usize = 4;
 /// A key holds a candidate's number in these low bits, and its distance in the rest.
 const NUMBER: u32 = (SEARCH * SEARCH - 1) as u32;

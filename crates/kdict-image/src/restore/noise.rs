@@ -15,11 +15,11 @@ use crate::{ImageView, Patches};
 const SIDE: usize = 8;
 /// The frequencies from this one on are the high ones.
 const HIGH: usize = 48;
-/// With so many patches, the level is known to about one per cent.
+/// With this many patches, the level is known to about one per cent.
 const PATCHES: usize = 30_000;
 /// A patch is flat if its low frequencies are at most this many times as strong as the noise.
 const FLAT: f64 = 1.1;
-/// So many of the flattest patches count, even if they are not flat.
+/// This many of the flattest patches count, even if they are not flat.
 const FEWEST_PATCHES: usize = 150;
 
 /// The standard deviation of the noise in each plane, in the image's units.

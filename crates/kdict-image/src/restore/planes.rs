@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use crate::ImageView;
 
-/// More channels than this are no picture, but an array whose axes are in another order.
+/// More channels than this most likely mean that the array's axes are in the wrong order.
 const MOST_CHANNELS: usize = 64;
 /// A plane that varies by less than this share of the first may hold only rounding.
 const LEAST_UNIT: f64 = 0.01;

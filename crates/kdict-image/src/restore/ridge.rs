@@ -2,7 +2,7 @@
 
 use kernel_core::simd::{Pack, Simd};
 
-/// So many pivots are eliminated in one pass over the matrix.
+/// This many pivots are eliminated in one pass over the matrix.
 const BLOCK: usize = 4;
 /// Below this share of the Gram matrix's trace, a ridge is lost in the rounding.
 const LEAST_RIDGE: f32 = 2e-6;

@@ -7,7 +7,7 @@ use super::planes::Planes;
 
 /// Each size starts from the answer at half the size, so these few rounds are enough.
 const ROUNDS: usize = 8;
-/// A hole is wide if it takes so many halvings to close.
+/// A hole is wide if it takes this many halvings to close.
 const WIDE: usize = 2;
 /// The weight of the slope beside that of the bending. It keeps a wide hole from overshooting.
 const TENSION: f32 = 0.5;

@@ -16,7 +16,8 @@ use crate::patches::starts;
 const TILE: usize = 64;
 /// Tiles that threads share between two reports.
 const TILES_AT_ONCE: usize = 128;
-/// A patch's row is read and written in runs of this many values, so buffers end in as many spare.
+/// A patch's row is read and written in runs of this many values, so buffers have this many spare
+/// values at their end.
 pub(super) const RUN: usize = 8;
 
 /// A rectangle of an image.

@@ -6,7 +6,8 @@ use kernel_core::DMatrix;
 const RARE: f64 = 2.0;
 /// A class of up to this many samples is too small for its probabilities to be calibrated.
 const TINY: f64 = 3.0;
-/// It takes this many samples of other classes to set a tiny class's boost by.
+/// The correctly classified samples of larger classes that are needed for each tiny class, before
+/// its boost is set from their margins.
 const WITNESSES: usize = 10;
 
 /// What to add to each class's logit before choosing the label, given the held-out `logits` of
@@ -14,7 +15,11 @@ const WITNESSES: usize = 10;
 ///
 /// A rare class gains the square root of its rarity, which is halfway from the best accuracy to the
 /// best balanced accuracy. The regression shrinks a tiny class's scores further than that makes up
-/// for, so it gains as much as takes no sample away from a larger class.
+/// for, so it gets the largest boost that takes no sample away from a larger class.
+///
+/// # Panics
+/// May panic unless `logits` has a row for each of `sizes` and a column for each of `truth`, and
+/// each of `truth` is a row.
 pub fn boosts(logits: &DMatrix<f64>, truth: &[usize], sizes: &[f64]) -> Vec<f64> {
     let largest = sizes.iter().copied().fold(0.0, f64::max);
     // The square root is phased in, so that classes of about one size are left alone.

@@ -31,13 +31,14 @@ impl Calibration {
         balance: bool,
     ) -> (Self, f64) {
         let sizes: Vec<f64> = classes.sizes().into_iter().map(|size| size as f64).collect();
-        let shares: Vec<f64> = sizes.iter().map(|size| size.ln()).collect();
+        let log_sizes: Vec<f64> = sizes.iter().map(|size| size.ln()).collect();
         let truth: Vec<usize> = validated.iter().map(|&at| classes.of_sample[at]).collect();
-        // Scores run from about 0 to 1, and without evidence they are trusted modestly.
-        let modest = (sizes.len() as f64).ln() + 2.0;
-        let plain = |[log_temperature, share_weight]: [f64; 2]| Self {
-            temperature: modest * log_temperature.exp(),
-            offsets: shares.iter().map(|share| share_weight * share).collect(),
+        // Scores run from about 0 to 1. At this temperature, a score of 1 against 0 for all other
+        // classes gives a probability of about 0.9. The fit is pulled towards it.
+        let default_temperature = (sizes.len() as f64).ln() + 2.0;
+        let plain = |[log_temperature, size_weight]: [f64; 2]| Self {
+            temperature: default_temperature * log_temperature.exp(),
+            offsets: log_sizes.iter().map(|log_size| size_weight * log_size).collect(),
             boosts: vec![0.0; sizes.len()],
         };
         let logits = |calibration: &Self| {
@@ -58,7 +59,7 @@ impl Calibration {
                 loss -= error[class].max(f64::MIN_POSITIVE).ln();
                 error[class] -= 1.0;
                 gradient[0] += calibration.temperature * dot(error, held_out.col(at));
-                gradient[1] += dot(error, &shares);
+                gradient[1] += dot(error, &log_sizes);
                 brier += dot(error, error) / truth.len() as f64;
             }
             loss

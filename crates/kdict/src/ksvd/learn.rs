@@ -58,9 +58,9 @@ pub(super) fn iterate<T: Real>(
     Ok(2.0 * objective)
 }
 
-/// Algorithm 2, which refits each atom's weights with it. But the weights are held if a refit would
-/// undo a penalty or a bound, or if they are many, and one pass over the signals then serves all
-/// the atoms. Returns the atoms that moved.
+/// Algorithm 2, which refits each atom's weights with it. The weights stay fixed if a refit would
+/// undo a penalty or a bound, or if there are many. One pass over the signals then serves all the
+/// atoms. Returns the atoms that moved.
 fn update<T: Real>(
     space: Space<T>,
     atoms: &mut Atoms<T>,
@@ -69,7 +69,7 @@ fn update<T: Real>(
 ) -> Vec<usize> {
     let (count, uses) = (atoms.count(), codes.iter().map(|code| code.atoms.len()).sum::<usize>());
     let refit = matches!(round.coder, Coder::Omp(_)) && uses < MANY_USES * count;
-    // No codes follow the last update, so it has nothing to anticipate.
+    // Overshooting helps only the next iteration, so the last one does not.
     let overshoot = if refit || round.is_last { 0.0 } else { OVERSHOOT };
     let step = Step { non_negative: round.non_negative, overshoot };
     match space {
@@ -102,7 +102,7 @@ fn encode<T: Real>(
     atoms: &Atoms<T>,
     coder: Coder,
 ) -> Result<Vec<Code<T>>> {
-    // A class of blank samples has no atoms, which only the Gram domain allows.
+    // A class of blank samples has no atoms, which only `encode_gram` allows.
     if let (Space::Explicit(signals), 1..) = (space, atoms.count()) {
         return coder.encode_masked(&atoms.coordinates, &signals, known);
     }

@@ -252,7 +252,7 @@ impl<K> KSvd<K> {
     {
         self.training.validate()?;
         self.coder.iter().try_for_each(Coder::validate)?;
-        // These speak of an atom's entries, which it has only as a plain vector.
+        // These options act on an atom's entries, so the atoms must be plain vectors.
         let needs = [
             (masked, "masks"),
             (self.non_negative, "non-negative atoms"),

@@ -13,7 +13,7 @@ use crate::update::{Averaged, Step, add_products, completed, update_atoms, worst
 /// A sample's weight in the averages grows about as this power of its place in the stream, since early
 /// codes came from poor atoms.
 const FORGETTING: f64 = 6.0;
-/// An atom is replaced once no code has used it for so many samples an atom.
+/// An atom is replaced once no code has used it for this many samples times the number of atoms.
 const PATIENCE: u64 = 16;
 
 /// All that an online fit knows. Store it to go on later with [`Online::resume`].

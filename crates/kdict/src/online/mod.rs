@@ -11,7 +11,7 @@ use sparse_pursuit::{Coder, Mask};
 
 use crate::training::{check_known, starting_atoms};
 
-/// Unless told otherwise, a fit goes through at least so many mini-batches.
+/// Unless told otherwise, a fit goes through at least this many mini-batches.
 const FEWEST_BATCHES: usize = 200;
 
 /// Dictionary learning in mini-batches (Mairal, Bach, Ponce and Sapiro 2010), on plain vectors.
@@ -180,7 +180,7 @@ impl Online {
         check::at_least_one("the number of features", features)?;
         check::at_least_one("the number of atoms", self.atoms)?;
         check::at_least_one("the batch size", self.batch_size)?;
-        // The state, and as much again twice for coding.
+        // The state, and twice its size for coding.
         let (atoms, features) = (self.atoms as f64, features as f64);
         let needed = (3.0 * atoms * (atoms + features) * size_of::<T>() as f64) as u64;
         let what = format!("online learning of {} atoms", self.atoms);

@@ -44,8 +44,9 @@ impl Goals {
         Self { entries, weights: samples.iter().map(|&at| self.weights[at]).collect(), ..*self }
     }
 
-    /// One sample for each of `groups`, with the group's weighted mean vector and total weight.
-    /// A regression on those equals one on the groups' samples, if each group's are equal.
+    /// One sample for each of `groups`, with the group's weighted mean vector and total weight. If
+    /// the samples within each group are equal, a regression gives the same result on either. No
+    /// group may be empty.
     pub fn merged<'a>(&self, groups: impl Iterator<Item = &'a [usize]>) -> Self {
         let merge = |group: &[usize]| {
             let mut terms: Vec<(usize, f64)> = Vec::new();
@@ -123,7 +124,8 @@ impl Goals {
     /// The leave-one-out scores of the `validated` samples, from their leave-one-out `residuals`.
     ///
     /// Leaving a sample out moves the others' mean away from its goal, so the goal could be read
-    /// back from the scores. That shift is undone, and for a heavy sample never more than that.
+    /// back from the scores. That shift is undone. The correction is capped at the one for equal
+    /// weights, so that it stays small for a heavy sample.
     pub(super) fn held_out(&self, validated: &[usize], residuals: &DMatrix<f64>) -> DMatrix<f64> {
         let (mean, total) = (self.mean(), self.weights.iter().sum::<f64>());
         let mut scores = -residuals;

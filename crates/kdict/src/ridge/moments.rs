@@ -25,8 +25,8 @@ impl<'a> Moments<'a> {
     pub const BLOCK: usize = 1536;
 
     /// Sums over all samples of `goals`. `responses` gives the atoms' responses (rows) to a block
-    /// of samples (columns). The `validated` samples will get leave-one-out scores, which are free
-    /// of bias if the atoms were made without them.
+    /// of samples (columns). The `validated` samples must be distinct. They get leave-one-out
+    /// scores, which are free of bias if the atoms were made without them.
     ///
     /// # Errors
     /// Those of `responses`, [`Error::Setting`] for no samples, no atoms or a validated sample out
@@ -154,7 +154,8 @@ impl<'a> Moments<'a> {
 }
 
 /// Moves a ridge from `start` in steps of 8 while that lowers the loss, for up to `steps` steps.
-/// `attempt` gives the losses and results for a ridge, and the first that is as good as any counts.
+/// `attempt` gives one or more results for a ridge, each with its loss. The first whose loss ties
+/// with the lowest is taken.
 ///
 /// # Errors
 /// Those of `attempt`, and [`Error::NotPositiveDefinite`] if no loss is finite.

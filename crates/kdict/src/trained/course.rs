@@ -1,4 +1,4 @@
-//! How long and how hard a model is trained.
+//! The schedule of training: how many rounds, and their rate and noise.
 
 use super::descent::Round;
 use super::{AtomParts, Task};
@@ -37,16 +37,16 @@ impl Course {
     }
 
     /// A short and gentle round, which takes in new samples without losing what was learned.
-    pub(super) fn encore(self, draws: f64) -> Round {
+    pub(super) fn follow_up(self, draws: f64) -> Round {
         let Round { draws, rate, noise, decay } = self.last(draws);
-        // The decay goes with the length times the rate, or it would outweigh the slopes.
+        // The decay is scaled by both the length and the rate, or it would outweigh the slopes.
         Round { draws: draws / 4, rate: rate / 5.0, noise: 0.7 * noise, decay: decay / 20.0 }
     }
 }
 
 /// How many samples a whole run draws, counting repeats.
 pub(super) fn whole_run(parts: &AtomParts<f32>, samples: usize) -> f64 {
-    /// The draws over the root of the number of samples: larger sets need fewer passes.
+    /// A run on n samples draws this many times √n, since larger sets need fewer passes.
     const DRAWS: f64 = 6000.0;
     /// A model with a wide projection learns in fewer draws, so a run is cut to this much work.
     const MOST_MULTIPLICATIONS: f64 = 7e11;
@@ -60,8 +60,9 @@ pub(super) fn multiplications(parts: &AtomParts<f32>) -> f64 {
     (2 * parts.projection.len() + 3 * (parts.atoms.len() + parts.votes.numbers().len())) as f64
 }
 
-/// The first guess at the noise. It goes with the distance from a sample to its atom, given as the
-/// share of the variance that the atoms leave out, and falls slowly as samples fill the gaps.
+/// The first guess at the noise. It is in proportion to the distance from a sample to its atom, and
+/// falls slowly with the number of samples. `left_out` is the share of the variance that the atoms
+/// do not explain.
 pub(super) fn first_noise(task: Task, left_out: f32, samples: usize) -> f64 {
     /// More than this drowns any signal.
     const MOST: f64 = 0.25;

@@ -44,7 +44,7 @@ impl<T: Real> AtomModel<T> {
     /// # Errors
     /// If a part is empty or not finite, if sizes disagree, or if a class has no score.
     pub fn from_parts(parts: AtomParts<T>) -> Result<Self> {
-        /// Scores are allocated by a bare count of classes, so a damaged one must be refused.
+        /// The count of classes sets the size of the scores, so a damaged count must be refused.
         const MOST_CLASSES: usize = 1 << 24;
         let AtomParts { centre, projection, atoms, classes, votes } = &parts;
         check::matrix("atoms", atoms)?;
@@ -147,7 +147,7 @@ impl<T: Real> AtomModel<T> {
         rows: usize,
         write: &(dyn Fn(&DMatrix<T>, ViewMut<T>) + Sync),
     ) -> Result<DMatrix<T>> {
-        /// So few samples stay in the cache from one step to the next.
+        /// This many samples stay in the cache from one step to the next.
         const TILE: usize = 64;
         check::samples(self.features(), &samples)?;
         let (AtomParts { centre, projection, .. }, rank) = (&self.parts, self.parts.atoms.ncols());

@@ -1,4 +1,4 @@
-//! The noise that keeps training from learning its samples by heart.
+//! The noise that keeps training from overfitting.
 
 use std::hint::black_box;
 
@@ -15,7 +15,7 @@ use super::{AtomParts, Task, Votes};
 /// Noise is read from a table, from one of this many offsets. Drawing it afresh would cost more
 /// than the products.
 const OFFSETS: u32 = 4096;
-/// The levels in a cache line.
+/// How many of a row's 16-bit levels fill a cache line.
 const LINE: usize = 32;
 /// A feature is dropped at no higher odds than these, which is about a quarter of the time.
 const MOST_ODDS: f32 = 0.35;
@@ -57,9 +57,9 @@ impl Noise {
         targets: &Targets,
         random: &mut Stream,
     ) {
-        // A blend of two values is right only where the function is straight, so they get none.
+        // Values are not blended, since a blend is right only where the function is linear.
         let most = if targets.task == Task::Classes { 0.5 } else { 0.0 };
-        // Reading a little of everything first lets the waits for memory overlap.
+        // Prefetch: touch each cache line first, so that the waits for memory overlap.
         let lines = rows.iter().flat_map(|row| row.levels.iter().step_by(LINE));
         black_box(lines.fold(0, |all, level| all ^ level));
         black_box(samples.iter().flat_map(|&it| targets.of(it)).fold(0, |all, it| all ^ it.0));

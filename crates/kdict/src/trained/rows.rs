@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 /// The callback is asked for at most this many samples at a time.
 const BLOCK: usize = 256;
-/// A sample further out than this many typical distances is pulled in to that, so that a wild one
+/// A sample further out than this many typical distances is pulled in to that, so that an outlier
 /// neither takes over the first projection nor overflows single precision.
 const FURTHEST: f64 = 16.0;
 
@@ -28,7 +28,7 @@ pub struct Rows<'a> {
     pack: Packer<'a>,
 }
 
-/// Samples are held as (x − `origin`) / `unit`, which is about 1 a feature.
+/// Samples are held as (x − `origin`) / `unit`, so that a typical feature is about 1 in size.
 #[derive(Clone)]
 pub(super) struct Frame {
     pub(super) origin: Vec<f64>,
@@ -153,7 +153,7 @@ impl<'a> Rows<'a> {
 }
 
 impl Frame {
-    /// The frame of these samples. Medians keep wild ones from moving it.
+    /// The frame of these samples. It uses medians, so that outliers do not move it.
     fn of<T: Real>(samples: &DMatrix<T>) -> Self {
         let median = |mut values: Vec<f64>| {
             let middle = values.len() / 2;
@@ -179,7 +179,7 @@ impl Frame {
         let mut packed = Packed { levels: vec![0; samples.len()], steps: Vec::new() };
         let (mut offsets, furthest) = (vec![0.0; features], FURTHEST * (features as f64).sqrt());
         dispatch!(|_simd| for (sample, levels) in packed.levels.chunks_mut(features).enumerate() {
-            // Sizes compare as their bits do, and integers vectorise.
+            // Non-negative floats are ordered as their bits are, and an integer maximum vectorises.
             let mut largest = (self.unit * f64::EPSILON).max(1e-300).to_bits();
             for ((offset, x), at) in offsets.iter_mut().zip(samples.col(sample)).zip(&self.origin) {
                 *offset = x.wide() - at;

@@ -8,12 +8,14 @@ use super::descent::Job;
 use super::start::start;
 use super::{AtomModel, AtomParts};
 
-/// One sample in this many is held out, up to a number that tells models apart well enough.
-const HELD_OUT: (usize, usize) = (8, 1000);
+/// One sample in this many is held out.
+const HELD_OUT_EVERY: usize = 8;
+/// This many held-out samples are enough to tell models apart.
+const MOST_HELD_OUT: usize = 1000;
 /// The multiples of the first guess at the noise that are tried.
 const NOISES: [f64; 3] = [1.0, 0.4, 2.0];
 /// Only the first guess is tried if a run takes more multiplications than this: about a sixth of a
-/// second. Such runs have many samples or features, and there the guess has proved good.
+/// second. Longer runs have many samples or features, and the guess suits those.
 const CHEAP: f64 = 2e10;
 
 /// A model after some round, with the loss of each held-out sample.
@@ -24,7 +26,8 @@ struct Trial {
 }
 
 impl Job<'_> {
-    /// Trains on most of `members` under a few courses, and lets the best model take in the rest.
+    /// Trains on most of `members` under a few courses, and compares the models on the rest. The
+    /// best one then gets a short round on all of them.
     pub(super) fn search(
         &self,
         members: &[usize],
@@ -45,7 +48,8 @@ impl Job<'_> {
         let is_cheap = run * multiplications(&first) <= CHEAP && !held_out.is_empty();
         let noises = &NOISES[..if is_cheap { NOISES.len() } else { 1 }];
         let longest = Course { noise: guess, rounds: ROUNDS.len() };
-        let mut progress = self.progress(noises.len() * run as usize + longest.encore(run).draws);
+        let mut progress =
+            self.progress(noises.len() * run as usize + longest.follow_up(run).draws);
 
         let mut runs = Vec::new();
         for factor in noises {
@@ -61,13 +65,13 @@ impl Job<'_> {
             }
             runs.push(trials);
         }
-        // The first guess, for as long as it went, stands unless another trial clearly leads it.
+        // Keep the last trial of the first guess, unless another trial is clearly better.
         let default = runs[0].len() - 1;
         let mut trials: Vec<Trial> = runs.into_iter().flatten().collect();
         let leads = trials.iter().map(|it| lead(&it.losses, &trials[default].losses)).enumerate();
         let best = leads.fold((default, 0.0), |best, it| if it.1 > best.1 { it } else { best }).0;
         let Trial { mut parts, course, .. } = trials.swap_remove(best);
-        self.descend(&mut parts, members, course.encore(run), &mut progress)?;
+        self.descend(&mut parts, members, course.follow_up(run), &mut progress)?;
         Ok((parts, course))
     }
 
@@ -82,14 +86,14 @@ impl Job<'_> {
             "weights of the projection, at the scale of these samples",
             &parts.projection,
         )?;
-        let round = course.encore(whole_run(&parts, members.len()));
+        let round = course.follow_up(whole_run(&parts, members.len()));
         self.descend(&mut parts, members, round, &mut self.progress(round.draws))?;
         Ok(parts)
     }
 
     /// The held-out samples among `members`, and in random order the training samples.
     fn split(&self, members: &[usize]) -> (Vec<usize>, Vec<usize>) {
-        /// Fewer held-out samples than this tell nothing.
+        /// Fewer held-out samples than this cannot compare models, so none are held out.
         const FEWEST: usize = 10;
         /// A class keeps this many samples for training, so that a tiny one is not lost.
         const KEPT: usize = 4;
@@ -97,7 +101,7 @@ impl Job<'_> {
         let mut training: Vec<usize> = order.into_iter().map(|place| members[place]).collect();
         let is_original = |&sample: &usize| self.rows.original(sample) == sample;
         let originals: Vec<usize> = training.iter().copied().filter(is_original).collect();
-        let wanted = (originals.len() / HELD_OUT.0).min(HELD_OUT.1);
+        let wanted = (originals.len() / HELD_OUT_EVERY).min(MOST_HELD_OUT);
         let mut seen = vec![0; self.targets.outputs];
         let is_spare = |&sample: &usize| {
             let classes = self.targets.of(sample);

@@ -24,7 +24,7 @@ const LARGEST_PROJECTION: usize = 400_000;
 const VARIANCE: f32 = 5.0;
 /// The lead in logits that an atom gives its own class.
 const VOTE: f32 = 20.0;
-/// k-means sees this many samples for each atom, this many times.
+/// k-means runs on this many samples for each atom, for `ITERATIONS` rounds.
 const SAMPLES_PER_ATOM: usize = 20;
 const ITERATIONS: usize = 5;
 /// Past this many classes, a matrix of votes would cost more than all the rest.
@@ -133,7 +133,7 @@ fn first_projection(
     }
     let places = product(&axes, survey);
     let variance = dot(places.as_slice(), places.as_slice()) / samples as f32;
-    // Samples are about 1 a feature, so anything less than this is rounding.
+    // Features are scaled to about 1, so a smaller variance is rounding.
     Ok(axes * if variance > 1e-10 { (VARIANCE / variance).sqrt() } else { 0.0 })
 }
 

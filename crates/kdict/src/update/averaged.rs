@@ -1,5 +1,5 @@
-//! The coding error as two averages, whose size does not grow with the signals. The weights
-//! are gone, so they are not refitted (Mairal, Bach, Ponce and Sapiro 2010, Algorithm 2).
+//! The coding error as two averages, whose size does not grow with the signals. The codes are not
+//! kept, so their weights are not refitted (Mairal, Bach, Ponce and Sapiro 2010, Algorithm 2).
 
 use kernel_core::linalg::{multiply_tile, zeros};
 use kernel_core::simd::add_scaled;
@@ -10,7 +10,7 @@ use sparse_pursuit::Code;
 use super::CodingError;
 use crate::space::Atoms;
 
-/// So many atoms share one matrix product.
+/// This many atoms share one matrix product.
 const BLOCK: usize = 16;
 
 /// Adds `share` times ccᵀ and xcᵀ to the two averages, for each of the signals x and its code c.

@@ -37,8 +37,8 @@ pub(crate) struct Step {
 }
 
 impl Step {
-    /// Makes the first of `fresh` an atom, and says whether it had a length. The nearest atom
-    /// without negative entries is the one that has those at zero.
+    /// Scales the first of `fresh` to unit length, and returns false if it has no length. Under
+    /// `non_negative`, negative entries first become zero, which gives the nearest allowed atom.
     fn finish<T: Real>(self, fresh: &mut Atoms<T>) -> bool {
         if self.non_negative {
             fresh.coordinates.apply(|value| *value = value.max(T::ZERO));
@@ -96,7 +96,7 @@ pub(crate) fn completed<T: Real>(
     whole
 }
 
-/// The signals that have more than rounding left in their residuals, from the worst fitted on.
+/// The signals that have more than rounding left in their residuals, the worst fitted first.
 pub(crate) fn worst_fitted<T: Real>(codes: &[Code<T>], lengths: &[T]) -> Vec<usize> {
     let residual = |signal: usize| codes[signal].residual;
     let is_left = |&it: &usize| is_usable(residual(it) - T::of(64.0) * T::EPSILON * lengths[it]);

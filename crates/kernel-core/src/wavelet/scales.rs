@@ -89,7 +89,7 @@ impl Scales {
 
     /// Learns from `samples` and `targets`, which both have a column for each sample.
     ///
-    /// The outputs share the kernel, and each has a say in proportion to its variance. A sample of
+    /// The outputs share the kernel, and each counts in proportion to its variance. A sample of
     /// weight w counts as the mean of w observations.
     ///
     /// # Errors
@@ -294,7 +294,7 @@ impl Block {
         };
         Self {
             levels: levels.iter().map(matrix).collect(),
-            // A sample with next to no weight has no say, and must not overflow.
+            // The floor keeps the noise of a nearly weightless sample finite.
             noise: members.iter().map(|&at| pool.weights[at].max(f64::EPSILON).recip()).collect(),
             targets: pool.targets.gather(members).transpose(),
         }

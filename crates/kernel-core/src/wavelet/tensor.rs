@@ -151,7 +151,7 @@ impl WaveletKernel {
     }
 
     /// The level whose cells are about as wide as the median distance between distinct samples.
-    /// There the kernel reaches about as far as the default Gaussian, and outliers have no say.
+    /// There the kernel reaches about as far as the default Gaussian, and outliers do not move it.
     pub fn natural_level<T: Real>(samples: &impl Columns<T>) -> i32 {
         const PAIRS: usize = 1024;
         let count = samples.whole().ncols();

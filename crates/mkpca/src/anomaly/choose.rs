@@ -26,8 +26,8 @@ const MOST_ROUGHNESS: f32 = 0.3;
 /// Each pair costs about as much time as the coarse resolution.
 const MOST_PAIRS: usize = 8;
 
-/// What the other resolutions' scores are lowered by. The fine one is the best judge, and they
-/// should overrule it only when they are sure.
+/// What the other resolutions' scores are lowered by. The fine one is the most reliable, so another
+/// should decide only when its score is much higher.
 const COARSE_HANDICAP: f32 = 0.5;
 const PAIR_HANDICAP: f32 = 2.0;
 

@@ -28,7 +28,7 @@ use self::threshold::threshold;
 
 /// The most samples that a fit looks at. They leave 200 above a threshold for 1%.
 const MOST_SAMPLES: usize = 20_000;
-/// A budget that holds fewer samples than this, of more, is refused.
+/// The budget must hold this many samples, or all of them if there are fewer.
 const FEWEST_SAMPLES: usize = 500;
 
 /// Learns what usual samples look like, so as to score new ones. It needs no tuning or scaling,
@@ -126,7 +126,8 @@ impl AnomalyDetector {
 
     /// How many of the samples to look at.
     fn to_draw(&self, features: usize, count: usize) -> Result<usize> {
-        // A value is held as it came, and in `f32` as it is scaled, told apart, and a reference.
+        // A value is held as it came, and in `f32` in the scaled samples, the search for distinct
+        // ones, and the references.
         let each = 24 * features as u64 + 128;
         let needed = each * count.min(FEWEST_SAMPLES) as u64;
         let what = format!("anomaly detection on {features} features");

@@ -77,7 +77,7 @@ impl AnomalyModel {
             let largest = largest_scores(&self.resolutions, batch.whole());
             for resolution in &self.resolutions {
                 resolution.explain(batch.whole(), &mut |index, score, misses| {
-                    // The resolution with the largest score has most of the say.
+                    // The resolution with the largest score gets the most weight.
                     let squares: f64 = misses.iter().map(|miss| miss.wide().powi(2)).sum();
                     let factor =
                         (score - largest[index]).wide().exp() / squares.max(f64::MIN_POSITIVE);

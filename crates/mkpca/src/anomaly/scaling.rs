@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 /// Values are clipped at this share from each end before their deviation is taken.
 const CLIPPED: f64 = 0.05;
-/// The spread is at least this share of the plain deviation, for features that are mostly constant.
+/// A feature that is constant after clipping takes this share of its plain deviation as its spread.
 const LEAST_SHARE: f64 = 0.25;
 /// Past about this many spreads from the centre, a scaled value grows only logarithmically.
 const KNEE: f64 = 4.0;

@@ -11,7 +11,8 @@ pub(super) fn quantile(values: &mut [f32], share: f32) -> f32 {
 /// A new score passes the k-th largest of n with a chance of k / (n + 1). Where even the largest
 /// is passed too often, the tail is taken as exponential and followed beyond it.
 pub(super) fn threshold(mut held_out: Vec<f32>, rate: f64) -> f32 {
-    /// With so few samples the scaling too is uncertain, which held-out scores do not show.
+    /// Stretches the tail. With few samples the scaling is uncertain too, which held-out scores do
+    /// not show.
     const CAUTION: f32 = 2.0;
     held_out.sort_by(|a, b| b.total_cmp(a));
     let rank = rate * (held_out.len() + 1) as f64;

@@ -1,7 +1,7 @@
 //! The shape and size of the cells, chosen by held-out error.
 //!
-//! Cells should be long along a feature that matters little. The smallest should be large where
-//! the noise has wild values, which in a small cell pass for peaks.
+//! Cells should be long along a feature that matters little. The smallest should be large where the
+//! noise has outliers, which a small cell would fit as peaks.
 
 use kernel_core::random::Stream;
 use kernel_core::{Columns, Observer, Result};
@@ -40,7 +40,7 @@ impl Shape {
             return Ok(best);
         }
         let rows = index::sample(random, table.len(), table.len().min(MOST_ROWS)).into_vec();
-        // Every shape meets the same grids, so that luck cancels.
+        // Every shape is tried on the same random grids, so that the comparison is fair.
         let errors = |shape: &Self| held_out_errors(table, &rows, shape, &mut random.clone());
         let (mut least, mut tried) = (errors(&best), vec![best.clone()]);
         for step in 0..MOST_STEPS {

@@ -89,7 +89,8 @@ fn moments<T: Real>(
     add_features: impl Fn(View<T>, &mut Moments<T>) + Sync,
 ) -> Result<(Vec<T>, DMatrix<T>)> {
     let (count, seen) = (problem.samples.ncols(), AtomicUsize::new(0));
-    // Threads share a large product well, and small ones only by taking samples each.
+    // A large product runs on all threads by itself. For small ones, the samples are split between
+    // threads.
     let share = count.div_ceil(shares(size)).max(BLOCK);
     let at_once = if size <= SMALL { cached_samples(size) } else { BLOCK };
     let sum_share = |index: usize| {
@@ -139,7 +140,8 @@ impl<T: Real> Moments<T> {
     fn add_block(&mut self, block: View<T>) {
         let own = mean_column(&block);
         let lever = self.move_mean(own.iter().map(|it| it.wide()), block.ncols());
-        // Centring off the block's mean by the lever puts its term in the product.
+        // Moving the centre by `lever` adds the term for the change of mean within the same
+        // product.
         let centre: Vec<T> =
             own.iter().zip(lever).map(|(own, it)| T::of(own.wide() - it)).collect();
         centre_into(&mut self.centred, block, &centre);

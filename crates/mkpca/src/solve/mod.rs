@@ -46,7 +46,8 @@ pub(crate) fn solve<T: Real, K: Kernel<T>>(
     {
         let budget = if quick { memory.min(bytes(None)) } else { memory };
         match wavelet::solve(kernel, problem, budget) {
-            // Any other way may still fit. If it is no smaller, this refusal is the one to give.
+            // Out of memory: go on to the other ways. But on the exact route, keep this error if
+            // the kernel matrix would need even more.
             Err(Error::Memory { needed, .. })
                 if route != Route::Exact || bytes(None) <= needed.max(memory) => {}
             result => return result,
