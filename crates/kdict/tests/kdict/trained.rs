@@ -132,7 +132,7 @@ fn a_fit_ignores_other_samples_and_resuming_takes_them_in() {
     let place = |at: usize| if at < 200 { 1.0 + (at % 10) as f64 / 9.0 } else { -0.3 };
     let x =
         DMatrix::from_fn(1, 300, |_, at| if at.is_multiple_of(2) { place(at) } else { -place(at) });
-    let value = |at: usize| if at % 2 == 0 { 1.0 } else { -1.0 };
+    let value = |at: usize| if at.is_multiple_of(2) { 1.0 } else { -1.0 };
     let read = |block: &[usize]| Ok(x.gather(block));
     let (rows, all) = (Rows::new(300, &read, u64::MAX, &Silent).unwrap(), Vec::from_iter(0..300));
     let hidden = Vec::from_iter((0..300).map(|at| if at < 200 { value(at) } else { f64::NAN }));
