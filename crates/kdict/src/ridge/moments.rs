@@ -25,11 +25,12 @@ impl<'a> Moments<'a> {
     pub const BLOCK: usize = 1536;
 
     /// Sums over all samples of `goals`. `responses` gives the atoms' responses (rows) to a block
-    /// of samples (columns). The `validated` samples will get leave-one-out scores, which are free
-    /// of bias if the atoms were made without them.
+    /// of samples (columns). The `validated` samples must be distinct. They get leave-one-out
+    /// scores, which are free of bias if the atoms were made without them.
     ///
     /// # Errors
-    /// Those of `responses`, [`Error::Shape`] if their sizes vary, and [`Error::Cancelled`].
+    /// Those of `responses`, [`Error::Setting`] for no samples, no atoms or a validated sample out
+    /// of range, [`Error::Shape`] if the responses' sizes vary, and [`Error::Cancelled`].
     pub fn new(
         goals: &'a Goals,
         validated: &'a [usize],
@@ -48,6 +49,7 @@ impl<'a> Moments<'a> {
         let spread: Vec<usize> = (0..samples).step_by(samples.div_ceil(64)).collect();
         let rough = mean_column(&responses(&spread)?);
         let (atoms, total) = (rough.len(), goals.weights().iter().sum::<f64>());
+        check::at_least_one("the number of atoms", atoms)?;
         let (mut scatter, mut cross) = (zeros(atoms, atoms), zeros(atoms, goals.outputs()));
         let (mut kept, mut rest) = (zeros(atoms, validated.len()), zeros(atoms, 1));
         for start in (0..samples).step_by(Self::BLOCK) {
@@ -152,7 +154,8 @@ impl<'a> Moments<'a> {
 }
 
 /// Moves a ridge from `start` in steps of 8 while that lowers the loss, for up to `steps` steps.
-/// `attempt` gives the losses and results for a ridge, and the first that is as good as any counts.
+/// `attempt` gives one or more results for a ridge, each with its loss. The first whose loss ties
+/// with the lowest is taken.
 ///
 /// # Errors
 /// Those of `attempt`, and [`Error::NotPositiveDefinite`] if no loss is finite.
