@@ -76,11 +76,11 @@ impl Compare {
         );
         let environment = Environment::prepare("compare", format!("{SCRIPTS}/requirements.txt"))?;
         environment.install_package()?;
-        shell::run(shell::cargo().args(["build", "--release", "-p", "kdict-cli"]))?;
+        let command = shell::build_release("kdict-cli", "kdict")?;
 
         let mut script = environment.python();
         script.args([&format!("{SCRIPTS}/compare.py"), suite]);
-        script.arg("--command").arg(environment.release_binary("kdict"));
+        script.arg("--command").arg(command);
         for (name, folder) in folders.into_iter().chain(self.cifar.map(|folder| ("cifar", folder)))
         {
             script.args([OsString::from("--data"), name.into(), folder.into()]);

@@ -72,16 +72,6 @@ impl Environment {
         command
     }
 
-    /// Where Cargo puts the release build of a workspace binary.
-    pub fn release_binary(&self, name: &str) -> PathBuf {
-        self.binary("release", name)
-    }
-
-    /// Where Cargo puts a workspace binary, by the folder of its profile.
-    pub fn binary(&self, profile: &str, name: &str) -> PathBuf {
-        self.target.join(profile).join(name).with_extension(env::consts::EXE_EXTENSION)
-    }
-
     fn pip_install(&self) -> Command {
         let mut command = self.module("pip");
         command.args(["install", "--quiet", "--disable-pip-version-check"]);

@@ -20,19 +20,18 @@ impl Python {
         let environment = Environment::prepare("python", format!("{PACKAGE}/requirements.txt"))?;
         environment.install_package()?;
         if self.overhead {
-            let build = ["build", "--release", "-p", "kdict-py", "--example", "direct"];
-            shell::run(shell::cargo().args(build))?;
+            let direct =
+                shell::build(&["--release", "-p", "kdict-py", "--example", "direct"], "direct")?;
             let mut script = environment.python();
             script.arg(format!("{PACKAGE}/benchmark/overhead.py"));
-            return shell::run(script.arg(environment.release_binary("examples/direct")));
+            return shell::run(script.arg(direct));
         }
 
-        // The tests pass models to and from the command. Asked for in this way, it has the features
-        // that `cargo test --workspace` gives it, and so is not compiled a second time.
-        shell::run(shell::cargo().args(["test", "--workspace", "--no-run", "--test", "cli"]))?;
+        // The tests pass models to and from the command.
+        let command = shell::build_as_tested("cli", "kdict")?;
         let mut pytest = environment.module("pytest");
         pytest.current_dir(shell::root().join(PACKAGE)).args(self.pytest);
-        shell::run(pytest.env("KDICT", environment.binary("debug", "kdict")))?;
+        shell::run(pytest.env("KDICT", command))?;
 
         shell::run(environment.module("ruff").arg("check"))?;
         shell::run(environment.module("ruff").args(["format", "--check"]))?;

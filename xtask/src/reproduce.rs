@@ -3,7 +3,7 @@
 use crate::data::DataFlags;
 use crate::shell::{self, user_path};
 use anyhow::{Result, ensure};
-use std::{ffi::OsString, path::PathBuf, process::Command};
+use std::{ffi::OsString, path::PathBuf};
 
 #[derive(clap::Args)]
 pub struct Reproduce {
@@ -33,10 +33,20 @@ impl Reproduce {
         if let Some(ar) = &self.ar {
             ensure!(ar.is_file(), "--ar {} is not a file", ar.display());
         }
-        let needs = shell::output(&mut self.bench_suite("needs"))?;
+        // A quick run shares its build with the tests. Long runs are worth one without overflow checks.
+        let program = match self.full || self.docs {
+            true => shell::build_release("bench-suite", "bench-suite")?,
+            false => shell::build_as_tested("command", "bench-suite")?,
+        };
+        let bench_suite = |action: &str| {
+            let mut command = shell::command(&program);
+            command.arg(action).args(&self.experiments);
+            command
+        };
+        let needs = shell::output(&mut bench_suite("needs"))?;
         let sets = self.data.gather(needs.split_whitespace())?;
 
-        let mut run = self.bench_suite("run");
+        let mut run = bench_suite("run");
         run.args(self.full.then_some("--full"));
         run.arg("--out").arg(self.out.unwrap_or(shell::root().join("target/reproduce")));
         if let Some(ar) = self.ar {
@@ -49,11 +59,5 @@ impl Reproduce {
             run.arg("--data").arg(pair);
         }
         shell::run(&mut run)
-    }
-
-    fn bench_suite(&self, action: &str) -> Command {
-        let mut command = shell::cargo_run("bench-suite", "bench-suite");
-        command.arg(action).args(&self.experiments);
-        command
     }
 }

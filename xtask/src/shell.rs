@@ -29,11 +29,26 @@ pub fn cargo() -> Command {
     command(env::var_os("CARGO").unwrap_or("cargo".into()))
 }
 
-/// A command that builds and runs a workspace binary, optimised. Add its arguments.
-pub fn cargo_run(package: &str, binary: &str) -> Command {
-    let mut command = cargo();
-    command.args(["run", "--release", "-p", package, "--bin", binary, "--"]);
-    command
+/// Builds the program `name` of `package`, fully optimised, and returns its path.
+pub fn build_release(package: &str, name: &str) -> Result<PathBuf> {
+    build(&["--release", "-p", package, "--bin", name], name)
+}
+
+/// Builds the program `name` as `cargo test --workspace` does, so that neither repeats the other's
+/// work. Cargo gives dependencies the same features only if it is also asked for a `test`.
+pub fn build_as_tested(test: &str, name: &str) -> Result<PathBuf> {
+    build(&["--workspace", "--bin", name, "--test", test], name)
+}
+
+/// Runs `cargo build`, and returns the path of the program `name`.
+pub fn build(arguments: &[&str], name: &str) -> Result<PathBuf> {
+    let format = "--message-format=json-render-diagnostics";
+    let messages = output(cargo().args(["build", format]).args(arguments))?;
+    let program = |line: &str| {
+        let message: serde_json::Value = serde_json::from_str(line).ok()?;
+        message["executable"].as_str().filter(|_| message["target"]["name"] == name).map(Into::into)
+    };
+    messages.lines().find_map(program).with_context(|| format!("cargo did not build {name}"))
 }
 
 /// Runs a command to its end. If it fails, the task ends with the same exit code.

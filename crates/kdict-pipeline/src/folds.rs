@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use kdict::{Classes, Data, Targets};
 use kernel_core::random::{shuffled, stream};
-use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check, parallel};
 use serde::{Deserialize, Serialize};
 
 use crate::metrics::mean;
@@ -290,7 +289,7 @@ fn equal_samples<T: Real>(samples: View<T>) -> Vec<usize> {
     let bits = |cell: &T| Some(cell.wide() + 0.0).filter(|it| !it.is_nan()).map(f64::to_bits);
     let cells = |sample: usize| samples.col(sample).iter().map(bits);
     let mut order = Vec::from_iter(0..samples.ncols());
-    order.par_sort_unstable_by(|&a, &b| cells(a).cmp(cells(b)));
+    parallel::sort(&mut order, &|a, b| cells(a).cmp(cells(b)));
     let mut groups = vec![0; order.len()];
     for equal in order.chunk_by(|&a, &b| cells(a).eq(cells(b))) {
         equal.iter().for_each(|&sample| groups[sample] = equal[0]);

@@ -5,9 +5,8 @@ use std::ops::Range;
 use kernel_core::linalg::{mirror_lower, zeros};
 use kernel_core::{
     Columns, ColumnsMut, DMatrix, Error, Expansion, Kernel, Real, Result, View, ViewMut, batches,
-    check,
+    check, parallel,
 };
-use rayon::prelude::*;
 use sparse_pursuit::{AtomGram, Code, Coder};
 
 use crate::classes::ranges;
@@ -79,8 +78,8 @@ impl<T: Real, K: Kernel<T>> Dictionary<T, K> {
     pub fn gram(&self) -> Result<DMatrix<T>> {
         let (atoms, mut gram) = (self.ranges(), zeros(self.count(), self.count()));
         for (j, column) in self.blocks.iter().enumerate() {
-            let below = self.blocks[j..].par_iter().map(|row| row.inner_products(column));
-            for (rows, block) in atoms[j..].iter().zip(below.collect::<Result<Vec<_>>>()?) {
+            let below = parallel::try_map(&self.blocks[j..], |row| row.inner_products(column))?;
+            for (rows, block) in atoms[j..].iter().zip(below) {
                 gram.view_range_mut(rows.clone(), atoms[j].clone()).assign(&block);
             }
         }

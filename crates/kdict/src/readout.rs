@@ -70,7 +70,7 @@ impl ReadOut {
             let calibrate = |solution: Solution| {
                 let Solution { weights, offsets, held_out } = solution;
                 let (mut calibration, brier) =
-                    Calibration::fit(&held_out, &validated, classes, self.balance);
+                    Calibration::fit(&held_out, &validated, classes, self.balance)?;
                 add_scaled(&mut calibration.offsets, calibration.temperature, &offsets);
                 let head = Head::Linear { weights: weights.map(T::of), ridge: Some(ridge) };
                 Ok((brier, (head, calibration)))

@@ -6,8 +6,7 @@ use kernel_core::linalg::{
     multiply_tile, product, symmetric_product, transpose_into, transposed, zeros,
 };
 use kernel_core::simd::{add_combination, add_scaled, dot, length, scale};
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, ViewMut};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, ViewMut, parallel};
 
 /// The training signals.
 #[derive(Clone, Copy)]
@@ -163,7 +162,7 @@ impl<T: Real> Space<'_, T> {
         };
         // Many long columns come from main memory, so threads each take a band of their rows.
         let band = ((1 << 17) / columns.len().max(1)).max(512).next_multiple_of(16);
-        dual.as_mut_slice().par_chunks_mut(band).enumerate().for_each(|(index, dual)| {
+        parallel::chunks(dual.as_mut_slice(), (band, 1), |index, dual| {
             dual.fill(T::ZERO);
             add_combination(
                 dual,

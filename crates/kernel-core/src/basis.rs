@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use nalgebra::DMatrix;
 
-use crate::kernel::{Prepared, TILE, Tiles};
+use crate::kernel::{Prepared, TILE, Tiles, wide_gram};
 use crate::linalg::{mirror_lower, transpose_into, zeros};
-use crate::{Columns, ColumnsMut, Error, Kernel, Real, Result, View, ViewMut, check};
+use crate::{Columns, ColumnsMut, Error, Kernel, Real, Result, View, ViewMut, check, parallel};
 
 /// The matrix of k(xᵢ, xⱼ) over the columns of `samples`, exactly symmetric.
 ///
@@ -18,6 +18,9 @@ use crate::{Columns, ColumnsMut, Error, Kernel, Real, Result, View, ViewMut, che
 /// [`Error::Negative`] or [`Error::OutOfRange`] for samples outside its domain.
 pub fn gram<T: Real>(kernel: &impl Kernel<T>, samples: &impl Columns<T>) -> Result<DMatrix<T>> {
     let samples = samples.whole();
+    if let Some(gram) = wide_gram(kernel, samples) {
+        return Ok(gram);
+    }
     let kernel = Basis::fit_kernel(kernel, &samples)?;
     Ok(symmetric(&kernel, kernel.prepare(samples).as_ref(), samples))
 }
@@ -155,7 +158,7 @@ fn fill_symmetric<T: Real>(tiles: &Tiles<T>, start: usize, mut out: ViewMut<T>) 
     let (first, below) = left.rows_range_pair_mut(..at, at..);
     let (above, second) = right.rows_range_pair_mut(..at, at..);
     // The diagonal blocks go first, so that the threads fault in different pages.
-    rayon::join(
+    parallel::join(
         || fill_symmetric(tiles, start, first),
         || fill_symmetric(tiles, start + at, second),
     );
@@ -179,7 +182,7 @@ fn fill<T: Real>(
         let at = middle(rows);
         let (top, bottom) = out.rows_range_pair_mut(..at, at..);
         let (left, right) = mirror.as_mut().map(|it| it.columns_range_pair_mut(..at, at..)).unzip();
-        rayon::join(
+        parallel::join(
             || fill(tiles, (row, column), top, left),
             || fill(tiles, (row + at, column), bottom, right),
         );
@@ -187,7 +190,7 @@ fn fill<T: Real>(
         let at = middle(columns);
         let (left, right) = out.columns_range_pair_mut(..at, at..);
         let (top, bottom) = mirror.as_mut().map(|it| it.rows_range_pair_mut(..at, at..)).unzip();
-        rayon::join(
+        parallel::join(
             || fill(tiles, (row, column), left, top),
             || fill(tiles, (row, column + at), right, bottom),
         );

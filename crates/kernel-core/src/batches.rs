@@ -1,11 +1,10 @@
 //! The one loop that takes samples a tile at a time, on all threads.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use crate::kernel::TILE;
 use crate::linalg::zeros;
-use crate::{Real, Result, View, ViewMut};
+use crate::{Real, Result, View, ViewMut, parallel};
 
 /// `work(batch, out)` fills the part of a result that belongs to a batch of samples.
 pub type Work<'a, T, V> = &'a (dyn Fn(View<T>, &mut [V]) -> Result<()> + Sync);
@@ -16,8 +15,10 @@ pub type Work<'a, T, V> = &'a (dyn Fn(View<T>, &mut [V]) -> Result<()> + Sync);
 /// One of those that `work` returns.
 pub fn fill<T: Real, V: Send>(samples: View<T>, out: &mut [V], work: Work<T, V>) -> Result<()> {
     let each = (out.len() / samples.ncols().max(1)).max(1);
-    let batches = out.par_chunks_mut(each * TILE).enumerate();
-    batches.try_for_each(|(batch, out)| work(samples.columns(batch * TILE, out.len() / each), out))
+    let run = |(batch, out): (usize, &mut [V])| {
+        work(samples.columns(batch * TILE, out.len() / each), out)
+    };
+    parallel::try_map(out.chunks_mut(each * TILE).enumerate(), run).map(drop)
 }
 
 /// Writes a column for each sample of a batch.

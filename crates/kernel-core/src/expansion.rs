@@ -7,7 +7,9 @@ use nalgebra::DMatrix;
 use crate::basis::middle;
 use crate::kernel::{TILE, Tiles, tile_ranges};
 use crate::linalg::{multiply_tile, product, zeros};
-use crate::{Basis, Columns, ColumnsMut, Kernel, Real, Result, View, ViewMut, batches, check};
+use crate::{
+    Basis, Columns, ColumnsMut, Kernel, Real, Result, View, ViewMut, batches, check, parallel,
+};
 
 /// The vectors Φ(X)A: atoms, principal axes, Nyström axes or regression weights.
 ///
@@ -80,7 +82,7 @@ impl<T: Real, K: Kernel<T>> Expansion<T, K> {
             let half = middle(part.len());
             let (first, second) = (part.start..part.start + half, part.start + half..part.end);
             let both = |a, b| {
-                rayon::join(
+                parallel::join(
                     || self.project_part(tiles, first, a),
                     || self.project_part(tiles, second, b),
                 )

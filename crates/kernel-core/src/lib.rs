@@ -23,6 +23,7 @@ pub mod linalg;
 mod matrix;
 mod minimise;
 mod observer;
+pub mod parallel;
 mod preimage;
 pub mod preprocess;
 pub mod random;

@@ -12,12 +12,11 @@
 //! ```
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::linalg::{Cholesky, mean_column, product, symmetric_eigen, symmetric_product};
 use crate::simd::{add_scaled, length, scale};
-use crate::{Columns, ColumnsMut, Error, Real, Result, View, check};
+use crate::{Columns, ColumnsMut, Error, Real, Result, View, check, parallel};
 
 /// One step of preprocessing, before it is fitted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -186,7 +185,7 @@ impl<T: Real> Transform<T> {
 fn each_sample<T: Real>(samples: &mut DMatrix<T>, change: impl Fn(&mut [T]) + Sync + Send) {
     let features = samples.nrows();
     let per_job = (1 << 16) / features + 1;
-    samples.as_mut_slice().par_chunks_mut(features).with_min_len(per_job).for_each(change);
+    parallel::chunks(samples.as_mut_slice(), (features, per_job), |_, sample| change(sample));
 }
 
 /// Scales `sample` to length 1, unless it is all zeros.

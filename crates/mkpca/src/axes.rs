@@ -4,8 +4,8 @@ use kernel_core::linalg::{multiply_tile, transposed, zeros};
 use kernel_core::simd::{Pack, Simd};
 use kernel_core::{
     Columns, ColumnsMut, DMatrix, Expansion, Kernel, Real, Result, View, ViewMut, check, dispatch,
+    parallel,
 };
-use rayon::prelude::*;
 
 use crate::sparse::SparseAxes;
 
@@ -117,7 +117,8 @@ pub(crate) fn project_centred<T: Real>(
     let ((features, rows), directions) = (directions.shape(), transposed(&directions));
     let batch = cached_samples(features).min(samples.ncols());
     let mut out = zeros(rows, samples.ncols());
-    out.as_mut_slice().par_chunks_mut((rows * batch).max(1)).enumerate().for_each_init(
+    parallel::map_with(
+        out.as_mut_slice().chunks_mut((rows * batch).max(1)).enumerate(),
         || zeros(features, batch),
         |centred, (index, out)| {
             let count = out.len() / rows;

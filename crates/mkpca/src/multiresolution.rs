@@ -6,8 +6,8 @@ use kernel_core::linalg::zeros;
 use kernel_core::wavelet::MOST_LEVELS;
 use kernel_core::{
     Band, Columns, DMatrix, Error, Grid, Observer, Real, Result, Wavelet, WaveletKernel, check,
+    parallel,
 };
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::kernel_pca::shared_methods;
@@ -161,8 +161,7 @@ impl<T: Real> MkpcaModel<T> {
 fn stacked<T: Real>(parts: &[DMatrix<T>]) -> DMatrix<T> {
     let rows = parts.iter().map(DMatrix::nrows).sum();
     let mut out = zeros(rows, parts[0].ncols());
-    let columns = out.as_mut_slice().par_chunks_mut(rows.max(1)).enumerate().with_min_len(4096);
-    columns.for_each(|(index, mut column)| {
+    parallel::chunks(out.as_mut_slice(), (rows, 4096), |index, mut column| {
         for part in parts {
             let (own, rest) = column.split_at_mut(part.nrows());
             own.copy_from_slice(part.col(index));

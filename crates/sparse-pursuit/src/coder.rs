@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use kernel_core::kernel::TILE;
 use kernel_core::linalg::zeros;
-use kernel_core::{Columns, ColumnsMut, Real, Result, ViewMut, check};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, Real, Result, ViewMut, check, parallel};
 use serde::{Deserialize, Serialize};
 
 use crate::active::ActiveSet;
@@ -112,12 +111,11 @@ impl Coder {
         let size = if self.pursuit().is_some() { TILE } else { TILE / 3 };
         let mut codes = vec![Code::empty(T::ZERO, Stop::AtomCount); count];
         let scratch = || (Solver::unchecked(*self, atoms), zeros(atoms, size.min(count)));
-        let batches = codes.par_chunks_mut(size).enumerate();
-        let outcomes = batches.map_init(scratch, |(solver, correlations), (batch, codes)| {
+        let batches = codes.chunks_mut(size).enumerate();
+        parallel::try_map_with(batches, scratch, |(solver, correlations), (batch, codes)| {
             let signals = batch * size..batch * size + codes.len();
             work(signals, solver, correlations.columns_mut(0, codes.len()), codes)
-        });
-        outcomes.find_first(Result::is_err).unwrap_or(Ok(()))?;
+        })?;
         Ok(codes)
     }
 }

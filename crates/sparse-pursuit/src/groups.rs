@@ -5,8 +5,7 @@ use std::ops::Range;
 use kernel_core::kernel::TILE;
 use kernel_core::linalg::{Cholesky, multiply_tile, product, symmetric_product, transposed, zeros};
 use kernel_core::simd::length;
-use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check, parallel};
 
 use crate::linear::{Prepared, check_shapes, checked_lengths, is_blurred, measured};
 use crate::precision::residual;
@@ -41,7 +40,7 @@ impl Pursuit {
         let groups = ranges(sizes, signals.ncols())?;
         // Several groups share a matrix product, which is slow on a few columns.
         let per_batch = (TILE * groups.len() / signals.ncols()).max(1);
-        let batches = groups.par_chunks(per_batch).map(|groups| {
+        let batches = parallel::map(groups.chunks(per_batch), |groups| -> Result<Vec<_>> {
             let (start, end) = (groups[0].start, groups[groups.len() - 1].end);
             let batch = signals.columns_range(start..end);
             let lengths = checked_lengths(batch, start)?;
@@ -72,7 +71,7 @@ impl Pursuit {
             }
             Ok(codes)
         });
-        let batches: Vec<Result<Vec<_>>> = batches.collect();
+
         Ok(batches.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 

@@ -4,8 +4,7 @@
 //! On inner products from a feature space it is the kernel form, Eq. 22, with that equation's sign
 //! corrected.
 
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, check};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, check, parallel};
 
 use crate::somp::Somp;
 use crate::{AtomGram, JointCode, Pursuit};
@@ -57,7 +56,7 @@ impl Pursuit {
         let mut own = DMatrix::zeros(gram.count(), classes.len());
         let mut spare = all.clone();
         for _ in 0..gram.count() {
-            pursuits.par_iter_mut().for_each(Somp::prepare);
+            parallel::chunks(&mut pursuits, (1, 1), |_, own| own[0].prepare());
             let mut any = false;
             for (class, pursuit) in pursuits.iter_mut().enumerate() {
                 let others = all.iter().zip(own.col(class)).map(|(&all, &own)| all - own);
@@ -74,7 +73,7 @@ impl Pursuit {
                 break;
             }
         }
-        Ok(pursuits.into_par_iter().map(Somp::finish).collect())
+        Ok(parallel::map(pursuits, Somp::finish))
     }
 }
 

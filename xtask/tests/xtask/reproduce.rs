@@ -1,19 +1,19 @@
-//! A shell script stands in for cargo, and records how the suite is called.
+//! A shell script stands in for cargo and for the suite, and records how they are called.
 
 use crate::{CONTENT, Scratch, expect};
 use std::{fs, process::Command};
 
-const SUITE: &str = "run --release -p bench-suite --bin bench-suite --";
 const CARGO: &str = r#"#!/bin/sh
 echo "$@" >> "$(dirname "$0")/calls"
-case "$8 $9" in
+case "$1 $2" in
+    build*) echo '{"target": {"name": "bench-suite"}, "executable": "'"$0"'"}' ;;
     "needs unknown") exit 2 ;;
     needs*) echo toy ;;
     "run failing") exit 7 ;;
 esac
 "#;
 
-/// Returns the calls to cargo, and the standard error.
+/// Returns the calls, and the standard error.
 fn reproduce(scratch: &Scratch, arguments: &str, code: i32) -> (Vec<String>, String) {
     // A file that this process had open for writing could be busy when another thread runs it.
     scratch.write("script", CARGO.as_bytes());
@@ -22,10 +22,7 @@ fn reproduce(scratch: &Scratch, arguments: &str, code: i32) -> (Vec<String>, Str
     let message = expect(code, command.env("CARGO", scratch.path("cargo")));
     let calls = fs::read_to_string(scratch.path("calls")).unwrap();
     let here = scratch.path("").display().to_string();
-    (
-        calls.lines().map(|call| call.replace(SUITE, "suite").replace(&here, "HERE/")).collect(),
-        message,
-    )
+    (calls.lines().map(|call| call.replace(&here, "HERE/")).collect(), message)
 }
 
 #[test]
@@ -35,19 +32,20 @@ fn passes_on_flags_and_data_with_paths_from_the_users_folder() {
     scratch.write("ar.mat", b"");
     let (calls, _) =
         reproduce(&scratch, "a b --full --docs --mirror mirror --out o --ar ar.mat", 0);
-    let run = "suite run a b --full --out HERE/o --ar HERE/ar.mat --docs --data toy=HERE/mirror";
-    assert_eq!(calls, ["suite needs a b", run]);
+    let run = "run a b --full --out HERE/o --ar HERE/ar.mat --docs --data toy=HERE/mirror";
+    assert!(calls[0].contains("--release"), "{calls:?}");
+    assert_eq!(calls[1..], ["needs a b", run]);
 }
 
 #[test]
 fn missing_data_takes_one_line_and_the_suite_still_runs() {
     let (calls, message) = reproduce(&Scratch::new(&[]), "a", 0);
-    assert!(calls[1].ends_with("target/reproduce"), "{calls:?}");
+    assert!(!calls[0].contains("--release") && calls[2].ends_with("target/reproduce"), "{calls:?}");
     assert!(message.starts_with("could not get toy") && message.lines().count() == 1, "{message}");
 }
 
 #[test]
 fn the_suites_exit_code_is_passed_on() {
-    assert_eq!(reproduce(&Scratch::new(&[]), "unknown", 2).0.len(), 1);
-    assert_eq!(reproduce(&Scratch::new(&[]), "failing", 7).0.len(), 2);
+    assert_eq!(reproduce(&Scratch::new(&[]), "unknown", 2).0.len(), 2);
+    assert_eq!(reproduce(&Scratch::new(&[]), "failing", 7).0.len(), 3);
 }

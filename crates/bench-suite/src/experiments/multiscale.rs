@@ -6,10 +6,11 @@ use anyhow::{Context as _, Result};
 use kdict_pipeline::Auto;
 use kernel_core::linalg::{Cholesky, product};
 use kernel_core::random::stream;
-use kernel_core::{Columns, DMatrix, Gaussian, Grid, Wavelet, WaveletKernel, cross_gram, gram};
+use kernel_core::{
+    Columns, DMatrix, Gaussian, Grid, Wavelet, WaveletKernel, cross_gram, gram, parallel,
+};
 use rand::RngExt;
 use rand_distr::StandardNormal;
-use rayon::prelude::*;
 
 use crate::{Context, Experiment, Group, Section};
 
@@ -102,7 +103,7 @@ fn gaussian(x: &DMatrix<f64>, y: &DMatrix<f64>, new: &DMatrix<f64>) -> Result<Ve
         let volume = 2.0 * factor.lower().diagonal().map(f64::ln).sum();
         Some((POINTS as f64 * weights.dot(&centred).ln() + volume, kernel, weights))
     };
-    let best = (0..100).into_par_iter().filter_map(fit).min_by(|a, b| a.0.total_cmp(&b.0));
+    let best = parallel::map(0..100, fit).into_iter().flatten().min_by(|a, b| a.0.total_cmp(&b.0));
     let (_, kernel, weights) = best.context("no width could be fitted")?;
     Ok(product(weights.t(), &cross_gram(&kernel, x, new)?).add_scalar(y.mean()).data.into())
 }

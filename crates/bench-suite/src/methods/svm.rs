@@ -3,8 +3,7 @@
 use anyhow::{Result, bail};
 use kernel_core::linalg::zeros;
 use kernel_core::simd::add_combination;
-use kernel_core::{Basis, Columns, DMatrix, Expansion, Kernel};
-use rayon::prelude::*;
+use kernel_core::{Basis, Columns, DMatrix, Expansion, Kernel, parallel};
 
 use super::{Contender, Fitted, Validated, cheapest};
 use crate::Samples;
@@ -66,16 +65,15 @@ fn train_pairs(
         .flat_map(|second| (0..second).map(move |first| (first, second)))
         .collect();
     let mut weights = zeros(gram.nrows(), pairs.len());
-    let columns = weights.as_mut_slice().par_chunks_mut(gram.nrows());
-    let duels = columns.zip(pairs).map(|(weights, (first, second))| {
+    let columns = weights.as_mut_slice().chunks_mut(gram.nrows());
+    let duels = parallel::try_map(columns.zip(pairs), |(weights, (first, second))| -> Result<_> {
         let both = [&members[first][..], &members[second]].concat();
         let gram = DMatrix::from_fn(both.len(), both.len(), |i, j| gram[(both[i], both[j])]);
         let positive: Vec<bool> = both.iter().map(|&at| train.labels[at] == first).collect();
         let plane = Hyperplane::fit(&gram, &positive, cost)?;
         both.iter().zip(plane.weights).for_each(|(&at, weight)| weights[at] = weight);
         Ok(Duel { first, second, bias: plane.bias })
-    });
-    let duels = duels.collect::<Result<_>>()?;
+    })?;
     Ok((weights, duels))
 }
 

@@ -5,6 +5,7 @@ pub mod plot;
 mod section;
 mod text;
 
+use kernel_core::parallel;
 use std::fs;
 use std::path::Path;
 
@@ -109,5 +110,5 @@ pub fn machine() -> String {
     let info = fs::read_to_string("/proc/cpuinfo").unwrap_or_default();
     let model = info.lines().find_map(|line| line.strip_prefix("model name")?.split_once(':'));
     let processor = model.map_or(std::env::consts::ARCH, |(_, name)| name.trim());
-    format!("{processor}, {} threads, {}", rayon::current_num_threads(), std::env::consts::OS)
+    format!("{processor}, {} threads, {}", parallel::threads(), std::env::consts::OS)
 }

@@ -1,9 +1,9 @@
-//! The bench suite's tests, in one binary.
+//! The tests of the bench suite's library.
 
-mod command;
 mod dictionaries;
 mod kernel_methods;
 mod l1_methods;
+#[path = "../mat_file/mod.rs"]
 mod mat_file;
 mod protocols;
 mod reports;

@@ -6,9 +6,10 @@ use kernel_core::linalg::{
 };
 use kernel_core::random::{Stream, weighted_draw};
 use kernel_core::simd::{Pack, Simd, add_scaled, dot, length, scale, sum};
-use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Observer, Result, check, dispatch};
+use kernel_core::{
+    Columns, ColumnsMut, DMatrix, Error, Observer, Result, check, dispatch, parallel,
+};
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::map::{Map, Windows};
 use super::patches::Patches;
@@ -88,11 +89,11 @@ impl Design {
         let mut layer = PatchLayer { floor, filters, mixing: DMatrix::zeros(0, 0) };
 
         let few = &maps[..maps.len().min(PLACES / self.cells.pow(2))];
-        let pooled = few.par_iter().map_init(Room::default, |room, map| {
+        let pooled = parallel::map_with(few, Room::default, |room, map| {
             layer.pool(self, map, pooling, room);
             room.pooled.values.clone()
         });
-        let (pooled, channels) = (pooled.collect::<Vec<_>>().concat(), 2 * layer.filters.nrows());
+        let (pooled, channels) = (pooled.concat(), 2 * layer.filters.nrows());
         let mut pooled = DMatrix::from_vec(channels, pooled.len() / channels, pooled);
         let (mean, axes) = principal_axes(&mut pooled)?;
         let leading = transposed(&axes.vectors.columns(0, self.channels.min(channels)));

@@ -9,11 +9,11 @@ use kernel_core::random::{shuffled, stream};
 use kernel_core::simd::{add_scaled, dot};
 use kernel_core::{
     Columns, ColumnsMut, DMatrix, Error, Observer, Real, Result, Silent, View, check, dispatch,
+    parallel,
 };
 pub use layer::PatchLayer;
 use layer::{Design, Room};
 use map::{Map, Windows};
-use rayon::prelude::*;
 
 use crate::oriented::{LANES, stretched};
 use crate::{ImageFeatures, ImageShape};
@@ -124,20 +124,19 @@ impl PatchLearner {
         let (images, random) = (images.whole(), &mut stream(self.seed, 0));
         let mut drawn = shuffled(images.ncols(), random);
         drawn.truncate(SURVEYED);
-        let resized = drawn.par_iter().map_init(Workspace::default, |workspace, &index| {
+        let resized = parallel::map_with(&drawn, Workspace::default, |workspace, &index| {
             geometry.load(images.col(index), workspace);
             workspace.maps[0].clone()
         });
-        let resized: Vec<Map> = resized.collect();
 
         let [first, second] = &geometry.poolings;
         let on_pixels = LAYERS[0].fit(&resized, first, random, observer)?;
-        let cells = resized.par_iter().map_init(Room::default, |room, image| {
+        let cells = parallel::map_with(&resized, Room::default, |room, image| {
             let mut out = Map::default();
             on_pixels.apply(LAYERS[0], image, first, room, &mut out);
             out
         });
-        let on_cells = LAYERS[1].fit(&cells.collect::<Vec<_>>(), second, random, observer)?;
+        let on_cells = LAYERS[1].fit(&cells, second, random, observer)?;
 
         let parts =
             PatchParts { shape: self.shape, layers: [on_pixels, on_cells], weights: [1.0; 3] };
@@ -204,10 +203,11 @@ impl PatchFeatures {
             });
         };
         let mut features = zeros(outputs, images.len());
-        let groups = features.as_mut_slice().par_chunks_mut(outputs * GROUP);
-        groups.zip(images.par_chunks(GROUP)).try_for_each_init(
+        let groups = features.as_mut_slice().chunks_mut(outputs * GROUP);
+        parallel::try_map_with(
+            groups.zip(images.chunks(GROUP)),
             Workspace::default,
-            |workspace, (out, images)| {
+            |workspace, (out, images)| -> Result<()> {
                 let mut resized = Vec::new();
                 for (image, sample) in images.iter().zip(out.chunks_mut(outputs)) {
                     geometry.load(image, workspace);

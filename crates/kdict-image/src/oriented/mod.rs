@@ -10,8 +10,7 @@ pub(crate) use filter::LANES;
 use filter::{Pixel, Separable};
 use kernel_core::linalg::zeros;
 use kernel_core::preprocess::to_unit_length;
-use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check, dispatch};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Error, Real, Result, View, check, dispatch, parallel};
 
 use crate::ImageShape;
 
@@ -95,8 +94,8 @@ impl ImageFeatures {
         let (images, outputs) = (images.whole(), self.outputs());
         let maps = MAPS.each_ref().map(|map| Filters::new(self, map));
         let mut features = zeros(outputs, images.ncols());
-        let groups = features.as_mut_slice().par_chunks_mut(outputs * LANES).enumerate();
-        groups.for_each_init(Planes::default, |planes, (group, out)| {
+        let groups = features.as_mut_slice().chunks_mut(outputs * LANES).enumerate();
+        parallel::map_with(groups, Planes::default, |planes, (group, out)| {
             planes.load(images.columns(group * LANES, out.len() / outputs), self.shape.channels);
             maps.iter().for_each(|map| map.append_features(planes));
             for (lane, sample) in out.chunks_exact_mut(outputs).enumerate() {

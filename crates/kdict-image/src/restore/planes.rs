@@ -1,8 +1,7 @@
 //! An image as planes that are restored side by side: brightness first, then colour.
 
 use kernel_core::linalg::symmetric_eigen;
-use kernel_core::{Columns, DMatrix, Error, Result};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Error, Result, parallel};
 
 use crate::ImageView;
 
@@ -10,6 +9,7 @@ use crate::ImageView;
 const MOST_CHANNELS: usize = 64;
 /// A plane that varies by less than this share of the first may hold only rounding.
 const LEAST_UNIT: f64 = 0.01;
+const PIXELS_PER_JOB: usize = 4096;
 
 /// Planes of one size, each row after row.
 #[derive(Clone)]
@@ -89,8 +89,13 @@ impl Colours {
     }
 
     pub(super) fn split(&self, image: ImageView) -> Planes {
-        let pixels = || image.values.par_chunks_exact(image.channels);
-        let plane = |plane| pixels().map(|pixel| self.value(pixel, plane)).collect();
+        let plane = |plane| {
+            let mut values = vec![0.0; image.height * image.width];
+            parallel::chunks(&mut values, (1, PIXELS_PER_JOB), |at, out| {
+                out[0] = self.value(&image.values[at * image.channels..][..image.channels], plane);
+            });
+            values
+        };
         Planes {
             height: image.height,
             width: image.width,
@@ -102,7 +107,7 @@ impl Colours {
     pub(super) fn join(&self, planes: &Planes) -> Vec<f32> {
         let channels = self.mean.len();
         let mut image = vec![0.0; planes.height * planes.width * channels];
-        image.par_chunks_exact_mut(channels).enumerate().for_each(|(at, pixel)| {
+        parallel::chunks(&mut image, (channels, PIXELS_PER_JOB), |at, pixel| {
             for (channel, out) in pixel.iter_mut().enumerate() {
                 let term = |plane: usize| {
                     f64::from(planes.values[plane][at])

@@ -1,7 +1,6 @@
 //! A smooth first guess at missing pixels.
 
-use kernel_core::Result;
-use rayon::prelude::*;
+use kernel_core::{Result, parallel};
 
 use super::planes::Planes;
 
@@ -36,14 +35,13 @@ pub(super) fn fill(planes: &mut Planes, missing: &[bool], refine: &Refine) -> Re
         pixels(false).for_each(|at| means[parent(at)] += plane[at] / f32::from(counts[parent(at)]));
         means
     };
-    let mut coarse =
-        Planes { height, width, values: planes.values.par_iter().map(halved).collect() };
+    let mut coarse = Planes { height, width, values: parallel::map(&planes.values, halved) };
     let holes: Vec<bool> = counts.iter().map(|&count| count == 0).collect();
     let depth = fill(&mut coarse, &holes, refine)?;
     if depth >= WIDE {
         refine(&mut coarse, &holes)?;
     }
-    planes.values.par_iter_mut().zip(&coarse.values).for_each(|(plane, coarse)| {
+    parallel::map(planes.values.iter_mut().zip(&coarse.values), |(plane, coarse)| {
         pixels(true).for_each(|at| plane[at] = coarse[parent(at)]);
         (0..ROUNDS).for_each(|_| relax(plane, missing, shape));
     });

@@ -6,8 +6,7 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use kernel_core::{Observer, Result};
-use rayon::prelude::*;
+use kernel_core::{Observer, Result, parallel};
 
 use super::planes::Planes;
 use crate::patches::starts;
@@ -168,11 +167,13 @@ impl Sweep<'_> {
 
         for first in (0..count).step_by(TILES_AT_ONCE) {
             let end = count.min(first + TILES_AT_ONCE);
-            let tiles = (first..end).into_par_iter().with_max_len(1).filter_map(|index| {
+            let tiles = parallel::try_map(first..end, |index| {
                 let tile = self.tile(planes, tops[index / lefts.len()], lefts[index % lefts.len()]);
-                (!tile.corners.is_empty()).then(|| Ok((work(planes, &tile)?, tile.area)))
-            });
-            for (sums, area) in tiles.collect::<Result<Vec<_>>>()? {
+                (!tile.corners.is_empty())
+                    .then(|| Ok((work(planes, &tile)?, tile.area)))
+                    .transpose()
+            })?;
+            for (sums, area) in tiles.into_iter().flatten() {
                 for (band, sums) in band.iter_mut().zip(sums) {
                     add_area(&mut band.values, (first_row, width), &sums.values, &area);
                     add_area(&mut band.weights, (first_row, width), &sums.weights, &area);

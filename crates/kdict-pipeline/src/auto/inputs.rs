@@ -7,8 +7,7 @@ use kdict_image::PatchLearner;
 use kernel_core::kernel::TILE;
 use kernel_core::linalg::zeros;
 use kernel_core::preprocess::Step;
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, parallel};
 
 use super::task::Task;
 use super::tuning::{EFFECT_PARTS, ENCODED_ROWS, PATCHED_IMAGES, PREPROCESSED_ROWS};
@@ -120,9 +119,8 @@ impl<T: Real> Inputs<T> {
     /// What `encoded` gives for `rows`, after the other stages.
     pub fn prepared(&self, rows: &[usize], encoded: Reader<T>) -> Result<DMatrix<T>> {
         let mut out = zeros(self.outputs(), rows.len());
-        let batches =
-            out.as_mut_slice().par_chunks_mut(self.outputs() * TILE).zip(rows.par_chunks(TILE));
-        batches.try_for_each(|(out, rows)| {
+        let batches = out.as_mut_slice().chunks_mut(self.outputs() * TILE).zip(rows.chunks(TILE));
+        parallel::try_map(batches, |(out, rows)| -> Result<()> {
             let encoded = encoded(rows)?;
             out.copy_from_slice(self.rest.apply(encoded.whole(), true)?.into_matrix().as_slice());
             Ok(())

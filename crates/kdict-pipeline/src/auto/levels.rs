@@ -8,7 +8,7 @@ use super::candidate::{Built, Candidate, Role, Trial, joined};
 use super::inputs::{Inputs, Recipe};
 use super::ridge::{self, Design};
 use super::task::Task;
-use super::tuning::{LEAST_RIDGE, METRIC_POOL, NEGLIGIBLE_FOLD};
+use super::tuning::{METRIC_POOL, NEGLIGIBLE_FOLD};
 use crate::Expert;
 use crate::encode::Style;
 use crate::predictor::Scale;
@@ -35,14 +35,7 @@ impl Levels {
             Some(goals.weights()),
             &task.progress,
         )?;
-        let least = LEAST_RIDGE.max(T::EPSILON.wide().sqrt());
-        let ridge = task.settings.ridge.unwrap_or(learned.ridge.max(least));
-        Ok(Design {
-            inputs: inputs.clone(),
-            kernel: learned.kernel.into(),
-            ridge,
-            copies: Default::default(),
-        })
+        Ok(Design::learned(task, inputs.clone(), learned.kernel.into(), learned.ridge))
     }
 }
 

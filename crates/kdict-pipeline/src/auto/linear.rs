@@ -148,13 +148,7 @@ fn finish<T: Real>(task: &Task<T>, inputs: Inputs<T>, step: usize) -> Result<Bui
             .remove(0);
         (solution.weights, solution.offsets)
     };
-    Ok(Built {
-        is_mirrored: false,
-        inputs,
-        expert: Expert::Linear(weights.map(T::of)),
-        offsets,
-        unit: 1.0,
-    })
+    Ok(Built::new(inputs, Expert::Linear(weights.map(T::of)), offsets))
 }
 
 /// Multinomial logistic regression. Each fit starts from the last.

@@ -174,7 +174,7 @@ fn output<T: Real>(
                     .iter()
                     .map(|share| (share * count * 1e6).round() / 1e6 + 1e-12)
                     .collect();
-                decision.boosts = kdict::boosts(estimates, &truth, &sizes);
+                decision.boosts = kdict::boosts(estimates, &truth, &sizes)?;
             }
             let validation = report::of_classes(evidence, estimates, &decision);
             Ok((Output::Classes(decision), validation))

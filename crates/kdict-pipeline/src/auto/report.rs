@@ -1,8 +1,7 @@
 //! The figures that a fit reports about itself.
 
 use kernel_core::simd::{add_scaled, softmax};
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, parallel};
 
 use super::Validation;
 use super::mix::Evidence;
@@ -19,7 +18,7 @@ pub(super) fn cross_fitted(evidence: &Evidence) -> DMatrix<f64> {
         let (own, others) = split(part);
         evidence.rows(&own).estimates(&evidence.rows(&others).fit())
     };
-    let parts: Vec<_> = (0..FOLDS).into_par_iter().map(estimate).collect();
+    let parts: Vec<_> = parallel::map(0..FOLDS, estimate);
     evidence.wanted.map_with_location(|output, at, _| parts[at % FOLDS][(output, at / FOLDS)])
 }
 
@@ -102,7 +101,7 @@ pub(super) fn importances<T: Real>(task: &Task<T>, predictor: &Predictor<T>) -> 
     let work = if task.settings.quick { IMPORTANCE.1 / 4 } else { IMPORTANCE.1 }
         * (1 + count / 2000).min(8);
     let probes = (work / (2 * columns * cost.max(1))).clamp(2, IMPORTANCE.0);
-    let movement = |column: usize| {
+    let movement = |column: usize| -> Result<f64> {
         task.progress.check()?;
         let first = if probes < IMPORTANCE.0 { column * probes } else { 0 };
         let mut samples =
@@ -116,7 +115,7 @@ pub(super) fn importances<T: Real>(task: &Task<T>, predictor: &Predictor<T>) -> 
             .map(|at| (answers.column(2 * at) - answers.column(2 * at + 1)).lp_norm(1))
             .sum())
     };
-    let movements = (0..columns).into_par_iter().map(movement).collect::<Result<Vec<f64>>>()?;
+    let movements = parallel::try_map(0..columns, movement)?;
     let total: f64 = movements.iter().sum();
     Ok(movements.iter().map(|own| if total > 0.0 { own / total } else { 0.0 }).collect())
 }

@@ -5,14 +5,16 @@ use kdict::ridge::{Goals, Moments, Solution, best_ridge, mean_diagonal};
 use kdict::{Dictionary, Head, Scorer};
 use kernel_core::linalg::{mean_column, widened};
 use kernel_core::{
-    Basis, Columns, DMatrix, Error, Expansion, Landmarks, Real, Result, Route, gram,
+    Basis, Columns, DMatrix, Error, Expansion, Landmarks, Real, Result, Route, gram, parallel,
 };
 
 use super::candidate::{Built, Trial, joined};
 use super::copies::Copies;
 use super::inputs::Inputs;
 use super::task::Task;
-use super::tuning::{EXACT_ROWS, LANDMARKS, MIRRORED_ROWS, MOST_HELD_OUT, SINGLE_PRECISION};
+use super::tuning::{
+    EXACT_ROWS, LANDMARKS, LEAST_RIDGE, MIRRORED_ROWS, MOST_HELD_OUT, SINGLE_PRECISION,
+};
 use crate::predictor::Scale;
 use crate::{AnyKernel, Expert};
 
@@ -25,6 +27,16 @@ pub(super) struct Design<T: Real> {
     pub ridge: f64,
     /// An exact fit also learns from these, while there is room.
     pub copies: Copies,
+}
+
+impl<T: Real> Design<T> {
+    /// With a `ridge` that was learned, unless the user has set one.
+    pub fn learned(task: &Task<T>, inputs: Inputs<T>, kernel: AnyKernel, ridge: f64) -> Self {
+        // A model in single precision would amplify its own rounding under a smaller ridge.
+        let least = LEAST_RIDGE.max(T::EPSILON.wide().sqrt());
+        let ridge = task.settings.ridge.unwrap_or(ridge.max(least));
+        Self { inputs, kernel, ridge, copies: Copies::default() }
+    }
 }
 
 /// A design with its weights.
@@ -194,7 +206,9 @@ impl<T: Real> Solved<T> {
         let class = |at: usize| task.classes[atoms[at] % task.count()];
         let weight = |at: usize| solution.weights[(at, class(at))];
         let mut order: Vec<usize> = (0..atoms.len()).collect();
-        order.sort_by(|&a, &b| class(a).cmp(&class(b)).then(weight(b).total_cmp(&weight(a))));
+        parallel::sort(&mut order, &|a, b| {
+            class(a).cmp(&class(b)).then(weight(b).total_cmp(&weight(a)))
+        });
         let mut counts = vec![0; task.goals.outputs()];
         order.iter().for_each(|&at| counts[class(at)] += 1);
 

@@ -6,8 +6,7 @@ use std::cmp::Ordering;
 use kdict::ridge::Goals;
 use kdict::{Classes, Data, Targets};
 use kernel_core::random::{shuffled, stream};
-use kernel_core::{Columns, Error, Real, Result};
-use rayon::prelude::*;
+use kernel_core::{Columns, Error, Real, Result, parallel};
 
 use crate::predictor::Repeats;
 
@@ -36,7 +35,7 @@ impl Rows {
         let mut used: Vec<usize> =
             (0..data.samples.ncols()).filter(|&it| weight(it) > 0.0).collect();
         let cells = |sample: usize| &data.samples.col(sample)[..compared];
-        used.par_sort_by(|&a, &b| compare(cells(a), cells(b)));
+        parallel::sort(&mut used, &|a, b| compare(cells(a), cells(b)));
         let places: Vec<usize> = (0..used.len()).collect();
         let groups: Vec<&[usize]> =
             places.chunk_by(|&a, &b| compare(cells(used[a]), cells(used[b])).is_eq()).collect();

@@ -4,8 +4,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kdict::ridge::Goals;
 use kernel_core::random::{Stream, shuffled, stream};
-use kernel_core::{Columns, DMatrix, Observer, Real, Result, Route, View};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Observer, Real, Result, Route, View, parallel};
 
 use super::Auto;
 use super::tuning::{
@@ -49,7 +48,7 @@ impl<'a, T: Real> Task<'a, T> {
         let classes: Vec<usize> = (0..rows.len()).map(commonest).collect();
         // Dealing the rows out class by class gives each fold a fair share of every class.
         let mut order: Vec<usize> = (0..rows.len()).collect();
-        order.sort_by_key(|&row| classes[row]);
+        parallel::sort(&mut order, &|a, b| classes[a].cmp(&classes[b]));
         let most = MOST_HELD_OUT.0.min(MOST_HELD_OUT.1 / goals.outputs()).max(1);
         // Trained atoms can take in a small fold afterwards, and would start anew after a large one.
         let has_atoms = settings.image.is_some() || settings.atoms_per_class.is_some();
@@ -162,7 +161,7 @@ impl<'a, T: Real> Task<'a, T> {
         work: impl Fn(I) -> Result<R> + Sync + Send,
     ) -> Result<Vec<R>> {
         match self.has_room() {
-            true => items.into_par_iter().with_max_len(1).map(work).collect(),
+            true => parallel::try_map(items, work),
             false => items.into_iter().map(work).collect(),
         }
     }

@@ -2,7 +2,7 @@
 
 use kdict::trained::{self, AtomModel, Rows, TrainedAtoms, Votes};
 use kernel_core::linalg::widened;
-use kernel_core::{DMatrix, Real, Result};
+use kernel_core::{DMatrix, Real, Result, parallel};
 
 use super::candidate::{Built, Candidate, Role, Trial, joined};
 use super::copies::Copies;
@@ -120,7 +120,7 @@ fn by_use<T: Real>(model: &AtomModel<T>, samples: &DMatrix<T>) -> Result<AtomMod
     let (uses, mut parts) = (widened(model.codes(samples)?).column_sum(), model.parts().clone());
     let mut order: Vec<usize> = (0..model.count()).collect();
     let class = |atom: usize| parts.classes.get(atom);
-    order.sort_by(|&a, &b| class(a).cmp(&class(b)).then(uses[b].total_cmp(&uses[a])));
+    parallel::sort(&mut order, &|a, b| class(a).cmp(&class(b)).then(uses[b].total_cmp(&uses[a])));
     parts.atoms = parts.atoms.select_rows(&order);
     if let Votes::Trained(votes) = &mut parts.votes {
         *votes = votes.select_rows(&order);

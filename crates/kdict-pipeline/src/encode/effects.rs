@@ -1,7 +1,7 @@
 //! A few numbers for each of very many categories: how it shifts the targets.
 
 use kdict::ridge::Goals;
-use kernel_core::{Columns, Real, View};
+use kernel_core::{Columns, Real, View, parallel};
 
 use super::{Coding, Encoder, level_of};
 
@@ -31,7 +31,7 @@ impl Encoder {
         mean: &[f64],
     ) -> Self {
         let mut outputs: Vec<usize> = (0..mean.len()).collect();
-        outputs.sort_by(|&a, &b| mean[b].total_cmp(&mean[a]));
+        parallel::sort(&mut outputs, &|a, b| mean[b].total_cmp(&mean[a]));
         // Two classes mirror each other.
         outputs.truncate(if mean.len() == 2 { 1 } else { MOST_EFFECTS });
         let mut encoder = self.clone();

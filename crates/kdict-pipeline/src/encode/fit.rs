@@ -1,8 +1,7 @@
 //! Choosing each column's coding from the training rows.
 
 use kdict_data::{ColumnKind, Schema};
-use kernel_core::{Columns, Real, View};
-use rayon::prelude::*;
+use kernel_core::{Columns, Real, View, parallel};
 
 use super::{CLIP, Coding, Curve, Encoder, level_of};
 
@@ -51,7 +50,7 @@ impl Encoder {
                 _ => number(cells.filter(|cell| !cell.is_nan()).collect(), rows.len(), style),
             }
         };
-        let (columns, spreads) = (0..samples.nrows()).into_par_iter().map(fit).unzip();
+        let (columns, spreads) = parallel::map(0..samples.nrows(), fit).into_iter().unzip();
         (Self { columns }, spreads)
     }
 }

@@ -115,7 +115,7 @@ fn model<T: Real>(
         v2::Model::KsvdClassifier(stored) => Model::KSvdClassifier(classifier(stored)?),
         v2::Model::Dictionary { dictionary: stored, coder, history } => {
             let (atoms, gram) = (dictionary(file, "", stored)?, file.matrix("grams.0")?);
-            Model::Dictionary(KSvdModel::new(atoms, gram, coder.into(), history)?)
+            Model::Dictionary(KSvdModel::from_parts(atoms, gram, coder, history)?)
         }
         v2::Model::KernelPca(stored) => Model::KernelPca(components(file, 0, stored)?),
         v2::Model::Mkpca { levels } => {

@@ -3,7 +3,7 @@
 use kdict::Head;
 use kernel_core::linalg::{mean_column, widened};
 use kernel_core::{
-    Basis, Columns, DMatrix, Expansion, Kernel, Real, Result, View, check, preimages,
+    Basis, Columns, DMatrix, Expansion, Kernel, Real, Result, View, check, parallel, preimages,
 };
 
 use super::{Model, Pipeline};
@@ -87,7 +87,7 @@ pub(super) fn averages<T: Real>(
         kept.push(atoms.len());
         for likeness in likeness(chain, model, &atoms, &own)? {
             let mut order: Vec<usize> = (0..own.ncols()).collect();
-            order.sort_by(|&a, &b| likeness[b].total_cmp(&likeness[a]));
+            parallel::sort(&mut order, &|a, b| likeness[b].total_cmp(&likeness[a]));
             values.extend(mean_column(&own.gather(&order[..order.len().min(AVERAGED)])));
         }
     }

@@ -1,7 +1,7 @@
 //! A sample that equals a training row takes that row's target, as far as training repeats agree.
 
 use kdict::ridge::Goals;
-use kernel_core::{Columns, DMatrix, Real, Result, View, check};
+use kernel_core::{Columns, DMatrix, Real, Result, View, check, parallel};
 
 /// The model's own estimate counts as one of these numbers of copies.
 const TRUSTS: [f64; 9] = [0.05, 0.1, 0.25, 0.5, 1.0, 2.0, 4.0, 8.0, 16.0];
@@ -50,7 +50,7 @@ impl Recall {
             return None;
         }
         let mut order: Vec<usize> = (0..rows.len()).collect();
-        order.sort_by(|&a, &b| repeats[b].copies.total_cmp(&repeats[a].copies));
+        parallel::sort(&mut order, &|a, b| repeats[b].copies.total_cmp(&repeats[a].copies));
         let entry = |row: usize| {
             (hash(samples.col(rows[row])), repeats[row].copies, goals.of(row).to_vec())
         };

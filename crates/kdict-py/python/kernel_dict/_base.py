@@ -64,7 +64,7 @@ class Estimator(BaseEstimator):  # type: ignore[misc]
 
     def _restore(self, params: Params) -> None:
         """Takes those of a model file's parameters that this estimator has."""
-        self.set_params(**{name: params[name] for name in self.get_params().keys() & params.keys()})
+        self._keep({name: params[name] for name in vars(self).keys() & params.keys()})
 
     @classmethod
     def _suits(cls, facts: Facts) -> bool:

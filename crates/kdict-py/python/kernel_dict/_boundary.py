@@ -1,5 +1,6 @@
 """What crosses to the native module: arrays, parameters and a thread count."""
 
+import copy
 import functools
 import json
 import multiprocessing
@@ -85,22 +86,35 @@ def read_weights(sample_weight: ArrayLike | None, count: int) -> Array | None:
 def sparse_codes(parts: tuple[Array, Array, Array], n_atoms: int) -> sparse.csr_array:
     """Wraps the arrays that Rust built."""
     weights, atoms, starts = parts
-    # SciPy wants one index type, and would widen the long array to match the short one.
-    if len(weights) <= np.iinfo(atoms.dtype).max:
-        starts = starts.astype(atoms.dtype)
-    return sparse.csr_array((weights, atoms, starts), shape=(len(starts) - 1, n_atoms))
+    # SciPy wants one index type.
+    if max(len(weights), len(starts)) < 2**31:
+        starts = starts.astype(np.int32)
+    else:
+        atoms = atoms.astype(np.int64)
+    # SciPy's checks would take longer than coding a signal, and the arrays are canonical already.
+    codes = copy.copy(_no_codes(len(starts) - 1, n_atoms))
+    codes.data, codes.indices, codes.indptr = weights, atoms, starts
+    return codes
+
+
+@functools.lru_cache(maxsize=2)
+def _no_codes(n_signals: int, n_atoms: int) -> sparse.csr_array:
+    return sparse.csr_array((n_signals, n_atoms))
+
+
+def _plain(other: object) -> object:
+    if isinstance(other, np.ndarray | np.generic):
+        return other.tolist()
+    return list(other) if isinstance(other, range) else str(other)
+
+
+_ENCODER = json.JSONEncoder(default=_plain, allow_nan=False)
 
 
 def to_json(value: object) -> str:
     """JSON in which NumPy's values and ranges are plain ones, and all else is text."""
-
-    def plain(other: object) -> object:
-        if isinstance(other, np.ndarray | np.generic):
-            return other.tolist()
-        return list(other) if isinstance(other, range) else str(other)
-
     try:
-        return json.dumps(value, default=plain, allow_nan=False)
+        return _ENCODER.encode(value)
     except ValueError as error:
         raise ValueError(f"Parameters must be finite, but they are {value}") from error
 

@@ -1,6 +1,6 @@
 //! Decisions that do not ignore rare classes.
 
-use kernel_core::DMatrix;
+use kernel_core::{DMatrix, Error, Result, check};
 
 /// A class is rare once the largest is this many times its size.
 const RARE: f64 = 2.0;
@@ -17,10 +17,15 @@ const WITNESSES: usize = 10;
 /// best balanced accuracy. The regression shrinks a tiny class's scores further than that makes up
 /// for, so it gets the largest boost that takes no sample away from a larger class.
 ///
-/// # Panics
-/// May panic unless `logits` has a row for each of `sizes` and a column for each of `truth`, and
+/// # Errors
+/// Unless `logits` has a row for each of `sizes` and a column for each of `truth`, and
 /// each of `truth` is a row.
-pub fn boosts(logits: &DMatrix<f64>, truth: &[usize], sizes: &[f64]) -> Vec<f64> {
+pub fn boosts(logits: &DMatrix<f64>, truth: &[usize], sizes: &[f64]) -> Result<Vec<f64>> {
+    check::size("rows of logits", sizes.len(), logits.nrows())?;
+    check::size("columns of logits", truth.len(), logits.ncols())?;
+    if let Some(class) = truth.iter().find(|&&class| class >= sizes.len()) {
+        return Err(Error::setting("a class", class, format!("below {}", sizes.len())));
+    }
     let largest = sizes.iter().copied().fold(0.0, f64::max);
     // The square root is phased in, so that classes of about one size are left alone.
     let root = |rarity: f64| rarity.sqrt().min(rarity / RARE).max(1.0).ln();
@@ -29,7 +34,7 @@ pub fn boosts(logits: &DMatrix<f64>, truth: &[usize], sizes: &[f64]) -> Vec<f64>
     let is_tiny = |class: usize| sizes[class] <= TINY && largest > RARE * sizes[class];
     let tiny: Vec<usize> = (0..sizes.len()).filter(|&class| is_tiny(class)).collect();
     if tiny.is_empty() {
-        return boosts;
+        return Ok(boosts);
     }
     let is_witness = |&at: &usize| !is_tiny(truth[at]) && logits.column(at).argmax().0 == truth[at];
     let witnesses: Vec<usize> = (0..truth.len()).filter(is_witness).collect();
@@ -39,5 +44,5 @@ pub fn boosts(logits: &DMatrix<f64>, truth: &[usize], sizes: &[f64]) -> Vec<f64>
             boosts[class] = boosts[class].max(0.99 * margins.fold(f64::INFINITY, f64::min));
         }
     }
-    boosts
+    Ok(boosts)
 }

@@ -29,7 +29,7 @@ impl Calibration {
         validated: &[usize],
         classes: &Classes,
         balance: bool,
-    ) -> (Self, f64) {
+    ) -> Result<(Self, f64)> {
         let sizes: Vec<f64> = classes.sizes().into_iter().map(|size| size as f64).collect();
         let log_sizes: Vec<f64> = sizes.iter().map(|size| size.ln()).collect();
         let truth: Vec<usize> = validated.iter().map(|&at| classes.of_sample[at]).collect();
@@ -66,9 +66,9 @@ impl Calibration {
         });
         let mut calibration = plain(point);
         if balance {
-            calibration.boosts = boosts(&logits(&calibration), &truth, &sizes);
+            calibration.boosts = boosts(&logits(&calibration), &truth, &sizes)?;
         }
-        (calibration, brier)
+        Ok((calibration, brier))
     }
 
     /// Refuses a calibration that is not finite, or not for `classes` classes.

@@ -7,10 +7,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use kernel_core::{
     Basis, Columns, ColumnsMut, DMatrix, Error, Kernel, Observer, Real, Result, Route, Silent,
+    parallel,
 };
 use learn::Round;
 pub use model::KSvdModel;
-use rayon::prelude::*;
 use sparse_pursuit::{Coder, Mask, Pursuit, Selection};
 
 use crate::embedding::Embedding;
@@ -176,7 +176,7 @@ impl<K> KSvd<K> {
         let progress = Progress::new(observer, self.training.iterations);
         let Learned { blocks, landmarks, gram, errors } =
             self.learn(&kernel, (samples, known), 0, (&training, coder), &progress)?;
-        KSvdModel::new(Dictionary::from_parts(blocks, landmarks)?, gram, coder, errors)
+        KSvdModel::from_parts(Dictionary::from_parts(blocks, landmarks)?, gram, coder, errors)
     }
 
     /// Learns a dictionary for each class, on its own samples. A class that takes the landmark
@@ -223,11 +223,11 @@ impl<K> KSvd<K> {
         let mut learned = Vec::new();
         for members in classes.members.chunks(at_once as usize) {
             let first = learned.len();
-            let fits = members.par_iter().with_max_len(1).enumerate().map(|(place, members)| {
+            let fits = parallel::try_map(members.iter().enumerate(), |(place, members)| {
                 let own = samples.gather(members);
                 self.learn(&kernel, (own, None), first + place, (&training, coder), &progress)
             });
-            learned.extend(fits.collect::<Result<Vec<_>>>()?);
+            learned.extend(fits?);
         }
 
         let landmarks = learned.iter().filter_map(|class| class.landmarks).reduce(|a, b| a + b);

@@ -48,19 +48,20 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
         let basis = Basis::new(kernel, atoms)?;
         let gram = basis.gram();
         let dictionary = Dictionary::from_parts(vec![Expansion::new(basis, None)?], None)?;
-        Self::new(dictionary, gram, coder.into(), Vec::new())
+        Self::from_parts(dictionary, gram, coder, Vec::new())
     }
 
     /// Rebuilds a model from what the accessors of the same names return.
     ///
     /// # Errors
     /// Those of [`Coder::validate`], and [`Error::Shape`] if the parts do not fit together.
-    pub fn new(
+    pub fn from_parts(
         dictionary: Dictionary<T, K>,
         gram: DMatrix<T>,
-        coder: Coder,
+        coder: impl Into<Coder>,
         history: Vec<f64>,
     ) -> Result<Self> {
+        let coder = coder.into();
         coder.validate()?;
         check::size("atoms in the Gram matrix", dictionary.count(), gram.nrows())?;
         check::size("columns in the atoms' Gram matrix", dictionary.count(), gram.ncols())?;
@@ -77,7 +78,7 @@ impl<T: Real, K: Kernel<T>> KSvdModel<T, K> {
     /// # Errors
     /// Those of [`Coder::validate`].
     pub fn with_coder(self, coder: impl Into<Coder>) -> Result<Self> {
-        Self::new(self.dictionary, self.gram, coder.into(), self.history)
+        Self::from_parts(self.dictionary, self.gram, coder, self.history)
     }
 
     /// The atoms.

@@ -3,8 +3,7 @@
 use std::ops::Range;
 
 use kernel_core::linalg::zeros;
-use kernel_core::{ColumnsMut, DMatrix, Real, Result};
-use rayon::prelude::*;
+use kernel_core::{ColumnsMut, DMatrix, Real, Result, parallel};
 use sparse_pursuit::{AtomGram, ClassSignals, JointCode, Pursuit};
 
 use super::Pool;
@@ -88,7 +87,7 @@ impl<'a, T: Real> Candidates<'a, T> {
             let (separations, overlaps) = (vec![T::ZERO; start.len()], vec![T::ZERO; start.len()]);
             Block { classes: members, signals, atoms, codes: Vec::new(), separations, overlaps }
         };
-        let blocks = members.into_par_iter().map(block).collect();
+        let blocks = parallel::map(members, block);
         let mut candidates = Self { space, lengths, classes, blocks };
         candidates.measure();
         candidates
@@ -97,7 +96,7 @@ impl<'a, T: Real> Candidates<'a, T> {
     /// Algorithm 1 for the codes (Eq. 15) and Algorithm 2 for the atoms (Eq. 24), on each block by
     /// itself. [`measure`](Self::measure) must follow.
     pub(super) fn iterate(&mut self, pursuit: Pursuit, fisher: T, coherence: T) -> Result<()> {
-        self.blocks.par_iter_mut().with_max_len(1).try_for_each(|block| {
+        parallel::try_map(&mut self.blocks, |block| {
             let Block { signals, atoms, separations, overlaps, .. } = block;
             let space = self.space.part(signals.clone());
             let classes = ranges(self.classes[block.classes.clone()].iter().map(Range::len));
@@ -123,6 +122,7 @@ impl<'a, T: Real> Candidates<'a, T> {
             update_atoms(atoms, Factored::new(space, &mut groups, true), Step::default());
             Ok(())
         })
+        .map(drop)
     }
 
     /// The atoms that each class holds, and their Gram matrix.
@@ -132,6 +132,6 @@ impl<'a, T: Real> Candidates<'a, T> {
             let with_gram = atoms.map(|atoms| (atoms.gram(), atoms.coordinates));
             with_gram.map(|(gram, atoms)| ((block.signals.clone(), atoms), gram)).collect()
         };
-        self.blocks.par_iter().flat_map_iter(of_block).collect()
+        parallel::map(&self.blocks, of_block).into_iter().flatten().collect()
     }
 }

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use kernel_core::linalg::{product, symmetric_product, transposed};
 use kernel_core::simd::{add_scaled, dot, sum};
-use kernel_core::{Columns, DMatrix, Real, View, dispatch};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Real, View, dispatch, parallel};
 
 use super::Objective;
 use super::candidates::Candidates;
@@ -71,11 +70,9 @@ impl<T: Real> Candidates<'_, T> {
         let holders: Vec<(usize, usize)> = blocks
             .flat_map(|(index, block)| (0..block.codes.len().max(1)).map(move |it| (index, it)))
             .collect();
-        let splits: Vec<_> =
-            self.blocks.par_iter().map(|it| Split::new(&it.atoms.coordinates)).collect();
-        let holders = holders.into_par_iter().with_max_len(1);
-        let holdings: Vec<_> =
-            holders.map(|(block, member)| self.holding(block, member, &splits)).collect();
+        let splits = parallel::map(&self.blocks, |it| Split::new(&it.atoms.coordinates));
+        let holdings =
+            parallel::map(holders, |(block, member)| self.holding(block, member, &splits));
 
         let mut objective = Objective { reconstruction: 0.0, fisher: 0.0, coherence: 0.0 };
         for (class, own) in holdings.iter().enumerate() {

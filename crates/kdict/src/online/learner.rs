@@ -1,7 +1,9 @@
 //! Online dictionary learning, a mini-batch at a time.
 
 use kernel_core::simd::{length, scale};
-use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Kernel, Real, Result, View, check};
+use kernel_core::{
+    Columns, ColumnsMut, DMatrix, Error, Kernel, Real, Result, View, check, parallel,
+};
 use sparse_pursuit::{Code, Coder, Mask};
 
 use super::Online;
@@ -143,7 +145,7 @@ impl<T: Real> OnlineLearner<T> {
         check_known(samples, known)?;
         check::size("features per sample", self.state.atoms.nrows(), features)?;
         // The steps are short, so they run inside the pool, where sharing one wakes no thread.
-        rayon::scope(|_| {
+        parallel::inside(|| {
             let mut objective = 0.0;
             for first in (0..count).step_by(self.batch_size) {
                 let batch = samples.columns(first, self.batch_size.min(count - first));

@@ -45,8 +45,8 @@ impl Goals {
     }
 
     /// One sample for each of `groups`, with the group's weighted mean vector and total weight. If
-    /// the samples within each group are equal, a regression gives the same result on either. No
-    /// group may be empty.
+    /// the samples within each group are equal, a regression gives the same result on either. An
+    /// empty group gets no goal and no weight.
     pub fn merged<'a>(&self, groups: impl Iterator<Item = &'a [usize]>) -> Self {
         let merge = |group: &[usize]| {
             let mut terms: Vec<(usize, f64)> = Vec::new();
@@ -60,7 +60,8 @@ impl Goals {
             let mean =
                 |run: &[(usize, f64)]| (run[0].0, run.iter().map(|it| it.1).sum::<f64>() / total);
             // Equal goals stay as they are, to the last bit.
-            let agree = group.iter().all(|&at| self.of(at) == self.of(group[0]));
+            let agree =
+                !group.is_empty() && group.iter().all(|&at| self.of(at) == self.of(group[0]));
             let entries = if agree {
                 self.of(group[0]).to_vec()
             } else {

@@ -1,8 +1,7 @@
 //! Adam (Kingma and Ba 2015), with steps relative to the size of each part.
 
 use kernel_core::simd::length;
-use kernel_core::{DMatrix, dispatch};
-use rayon::prelude::*;
+use kernel_core::{DMatrix, dispatch, parallel};
 
 use super::gradient::{self, Shard};
 use super::layers::{fill_keys, keys_of};
@@ -70,9 +69,9 @@ impl Adam {
         let (rank, piece) = (projection.nrows(), PIECE * projection.nrows());
         let move_projection = || {
             let Moments { means, squares, unit } = &mut self.projection;
-            let moments = means.par_chunks_mut(piece).zip(squares.par_chunks_mut(piece));
-            let pieces = projection.as_mut_slice().par_chunks_mut(piece).zip(moments);
-            pieces.enumerate().for_each(|(index, (values, moments))| {
+            let moments = means.chunks_mut(piece).zip(squares.chunks_mut(piece));
+            let pieces = projection.as_mut_slice().chunks_mut(piece).zip(moments);
+            parallel::map(pieces.enumerate(), |(index, (values, moments))| {
                 let features = index * PIECE..index * PIECE + values.len() / rank;
                 update(
                     values,
@@ -95,7 +94,7 @@ impl Adam {
                 (&mut self.votes, gradient::by_votes(shards));
             update(votes.as_mut_slice(), &slopes, (means, squares), rate * *unit, 0.0);
         };
-        rayon::join(|| rayon::join(move_atoms, move_projection), move_votes);
+        parallel::join(|| parallel::join(move_atoms, move_projection), move_votes);
     }
 }
 

@@ -1,9 +1,8 @@
 //! One round of stochastic gradient descent.
 
 use kernel_core::random::{Stream, shuffled, stream};
-use kernel_core::{Observer, Result};
+use kernel_core::{Observer, Result, parallel};
 use rand::SeedableRng;
-use rayon::prelude::*;
 
 use super::adam::Adam;
 use super::gradient::Shard;
@@ -71,7 +70,7 @@ impl Job<'_> {
         let mut order = passes.flatten().map(|place| members[place]);
 
         // Inside the pool, a step does not have to wake a thread and wait for it.
-        rayon::scope(|_| {
+        parallel::inside(|| {
             for step in 0..steps {
                 if step % 16 == 0 {
                     self.observer.report("training atoms", (*done).min(*total), *total)?;
@@ -79,8 +78,8 @@ impl Job<'_> {
                 *done += batch;
                 let samples = Vec::from_iter(order.by_ref().take(batch));
                 let elapsed = step as f32 / steps as f32;
-                let jobs = shards.par_iter_mut().zip(&mut streams).zip(samples.par_chunks(SHARD));
-                jobs.try_for_each(|((shard, random), samples)| {
+                let jobs = shards.iter_mut().zip(&mut streams).zip(samples.chunks(SHARD));
+                parallel::try_map(jobs, |((shard, random), samples)| -> Result<()> {
                     self.rows.with(samples, |rows| {
                         noise.load(shard, (samples, rows), &parts.centre, &self.targets, random);
                     })?;

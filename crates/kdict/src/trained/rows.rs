@@ -1,8 +1,7 @@
 //! The samples, as training reads them: from a callback, through a compact copy.
 
 use kernel_core::simd::length;
-use kernel_core::{Columns, DMatrix, Observer, Real, Result, check, dispatch};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Observer, Real, Result, check, dispatch, parallel};
 
 /// The callback is asked for at most this many samples at a time.
 const BLOCK: usize = 256;
@@ -77,9 +76,9 @@ impl<'a> Rows<'a> {
         let room = memory / (size_of::<i16>() * frame.origin.len() + size_of::<f32>()) as u64;
         let fitting = if room >= count as u64 { count } else { room as usize / BLOCK * BLOCK };
         let (samples, mut kept) = (Vec::from_iter(0..fitting), Vec::new());
-        for wave in samples.chunks(4 * BLOCK * rayon::current_num_threads()) {
+        for wave in samples.chunks(4 * BLOCK * parallel::threads()) {
             observer.report("reading samples", wave[0], fitting)?;
-            kept.extend(wave.par_chunks(BLOCK).map(&pack).collect::<Result<Vec<_>>>()?);
+            kept.extend(parallel::try_map(wave.chunks(BLOCK), &pack)?);
         }
         Ok(Self { count, originals: count, frame, kept, pack })
     }
@@ -138,8 +137,8 @@ impl<'a> Rows<'a> {
     /// `samples` in the frame, less `centre`.
     pub(super) fn centred(&self, samples: &[usize], centre: &[f32]) -> Result<DMatrix<f32>> {
         let mut out = DMatrix::zeros(centre.len(), samples.len());
-        let blocks = out.as_mut_slice().par_chunks_mut(BLOCK * centre.len());
-        blocks.zip(samples.par_chunks(BLOCK)).try_for_each(|(out, samples)| {
+        let blocks = out.as_mut_slice().chunks_mut(BLOCK * centre.len());
+        parallel::try_map(blocks.zip(samples.chunks(BLOCK)), |(out, samples)| {
             self.with(samples, |rows| {
                 dispatch!(|_simd| for (out, row) in out.chunks_mut(centre.len()).zip(rows) {
                     for ((out, &level), centre) in out.iter_mut().zip(row.levels).zip(centre) {

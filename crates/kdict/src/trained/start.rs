@@ -5,9 +5,8 @@ use kernel_core::linalg::{
 };
 use kernel_core::random::{Stream, stream};
 use kernel_core::simd::{add_scaled, dot, scale, sum};
-use kernel_core::{Columns, ColumnsMut, DMatrix, Result};
+use kernel_core::{Columns, ColumnsMut, DMatrix, Result, parallel};
 use rand::RngExt;
-use rayon::prelude::*;
 
 use super::descent::Job;
 use super::targets::Targets;
@@ -54,7 +53,7 @@ pub(super) fn start(
         let group = &group[..group.len().min(SAMPLES_PER_ATOM * size)];
         Ok(k_means(&product(&projection, &rows.centred(group, &centre)?), size))
     };
-    let clusters = groups.par_iter().zip(&sizes).map(cluster).collect::<Result<Vec<_>>>()?;
+    let clusters = parallel::try_map(groups.iter().zip(&sizes), cluster)?;
     let places: Vec<f32> = clusters.iter().flat_map(|it| it.centres.iter().copied()).collect();
     let atoms = transposed(&DMatrix::from_vec(projection.nrows(), sizes.iter().sum(), places));
     let seen: usize = clusters.iter().map(|it| it.nearest.len()).sum();

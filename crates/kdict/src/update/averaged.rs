@@ -3,8 +3,7 @@
 
 use kernel_core::linalg::{multiply_tile, zeros};
 use kernel_core::simd::add_scaled;
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, dispatch};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, dispatch, parallel};
 use sparse_pursuit::Code;
 
 use super::CodingError;
@@ -22,10 +21,10 @@ pub(crate) fn add_products<T: Real>(
 ) {
     // Threads take the atoms in parts, so each sum has one order however many there are.
     let (features, count) = sample_products.shape();
-    let part = count.div_ceil(rayon::current_num_threads());
-    let weights = weight_products.as_mut_slice().par_chunks_mut(part * count);
-    let samples = sample_products.as_mut_slice().par_chunks_mut(part * features);
-    weights.zip(samples).enumerate().for_each(|(index, (weights, samples))| {
+    let part = count.div_ceil(parallel::threads());
+    let weights = weight_products.as_mut_slice().chunks_mut(part * count);
+    let samples = sample_products.as_mut_slice().chunks_mut(part * features);
+    parallel::map(weights.zip(samples).enumerate(), |(index, (weights, samples))| {
         dispatch!(|_simd| for (signal, code) in codes.iter().enumerate() {
             for (atom, weight) in code.terms() {
                 let (own, weight) = (atom.wrapping_sub(index * part), share * weight);

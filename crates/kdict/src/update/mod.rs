@@ -7,8 +7,7 @@ mod stored;
 pub(crate) use averaged::{Averaged, add_products};
 pub(crate) use factored::{Factored, Group};
 use kernel_core::simd::add_combination;
-use kernel_core::{Columns, DMatrix, Real, View};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Real, View, parallel};
 use sparse_pursuit::Code;
 pub(crate) use stored::Stored;
 
@@ -57,7 +56,7 @@ pub(crate) fn update_atoms<T: Real>(
 ) -> Vec<usize> {
     let mut moved = Vec::new();
     // The steps are short, so they run inside the pool, where sharing one wakes no thread.
-    rayon::scope(|_| {
+    parallel::inside(|| {
         for atom in 0..atoms.count() {
             let mut fresh = atoms.gather(&[atom]);
             error.times_weights(atom, atoms, &mut fresh);
@@ -86,8 +85,8 @@ pub(crate) fn completed<T: Real>(
 ) -> DMatrix<T> {
     let rows = signals.nrows();
     let mut whole = DMatrix::zeros(rows, signals.ncols());
-    let columns = whole.as_mut_slice().par_chunks_mut(rows).zip(known.par_chunks(rows));
-    columns.enumerate().for_each(|(signal, (whole, known))| {
+    parallel::chunks(whole.as_mut_slice(), (rows, 1), |signal, whole| {
+        let known = &known[signal * rows..];
         add_combination(whole, codes[signal].terms().map(|(atom, it)| (it, atoms.col(atom))));
         for ((whole, &known), &value) in whole.iter_mut().zip(known).zip(signals.col(signal)) {
             *whole = if known { value } else { *whole };
@@ -101,6 +100,6 @@ pub(crate) fn worst_fitted<T: Real>(codes: &[Code<T>], lengths: &[T]) -> Vec<usi
     let residual = |signal: usize| codes[signal].residual;
     let is_left = |&it: &usize| is_usable(residual(it) - T::of(64.0) * T::EPSILON * lengths[it]);
     let mut worst: Vec<usize> = (0..codes.len()).filter(is_left).collect();
-    worst.sort_by(|&a, &b| residual(b).wide().total_cmp(&residual(a).wide()));
+    parallel::sort(&mut worst, &|a, b| residual(b).wide().total_cmp(&residual(a).wide()));
     worst
 }

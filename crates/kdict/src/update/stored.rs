@@ -1,8 +1,7 @@
 //! The coding error as a matrix of residuals: the cheaper form for short signals with sparse codes.
 
 use kernel_core::simd::{add_combination, dot};
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, View, parallel};
 use sparse_pursuit::Code;
 
 use super::CodingError;
@@ -35,7 +34,7 @@ impl<T: Real> Stored<T> {
             }
             Share { residuals, rows }
         };
-        Self(codes.par_chunks(size).enumerate().map(share).collect())
+        Self(parallel::map(codes.chunks(size).enumerate(), share))
     }
 }
 
@@ -49,7 +48,7 @@ impl<T: Real> CodingError<T> for Stored<T> {
             add_combination(&mut sum, rest.chain([own]));
             sum
         };
-        let parts: Vec<Vec<T>> = self.0.par_iter().map(part).collect();
+        let parts: Vec<Vec<T>> = parallel::map(&self.0, part);
         out.coordinates.fill(T::ZERO);
         add_combination(out.coordinates.col_mut(0), parts.iter().map(|it| (T::ONE, &it[..])));
     }
@@ -57,7 +56,7 @@ impl<T: Real> CodingError<T> for Stored<T> {
     fn replace(&mut self, atom: usize, atoms: &Atoms<T>, fresh: &Atoms<T>) {
         let (old, new) = (atoms.coordinates.col(atom), fresh.coordinates.col(0));
         let overlap = dot(old, new);
-        self.0.par_iter_mut().for_each(|Share { residuals, rows }| {
+        parallel::map(&mut self.0, |Share { residuals, rows }| {
             for (weight, signal) in &mut rows[atom] {
                 let residual = residuals.col_mut(*signal);
                 let refitted = dot(residual, new) + *weight * overlap;

@@ -51,6 +51,11 @@ fn squared_lengths<T: Real>(samples: View<T>) -> Vec<T> {
     (0..samples.ncols()).map(|index| dot(samples.col(index), samples.col(index))).collect()
 }
 
+/// The squared length within which the product loses no more than four bits.
+pub(super) fn near<T: Real>(gamma: f64) -> T {
+    T::of(8.0 / gamma)
+}
+
 /// The squared length past which rounding in the product would cost a fifth of the digits.
 fn far<T: Real>(gamma: f64) -> T {
     T::of(T::EPSILON.wide().powf(-0.2) / gamma)
@@ -60,9 +65,7 @@ impl<T: Real> Centred<T> {
     pub(super) fn new(gamma: f64, falloff: Falloff, samples: View<T>) -> Self {
         let mut lengths = squared_lengths(samples);
         let beyond = |lengths: &[T], bound: T| lengths.iter().any(|&length| length > bound);
-        // Within this, the product loses no more than four bits.
-        let near = T::of(8.0 / gamma);
-        let centre = beyond(&lengths, near).then(|| mean_column(&samples));
+        let centre = beyond(&lengths, near(gamma)).then(|| mean_column(&samples));
         let panels = match &centre {
             None => Panels::new(&samples),
             Some(centre) => {

@@ -51,6 +51,10 @@ impl Polynomial {
         Self { offset, ..self }
     }
 
+    pub(super) fn of_product<T: Real>(&self, product: T) -> T {
+        (T::of(self.gamma) * product + T::of(self.offset)).powi(self.degree as i32)
+    }
+
     /// Turns at most a tile's height of inner products into kernel values.
     #[inline(always)]
     fn raise<T: Real>(&self, values: &mut [T], bases: &mut [T; TILE]) {
@@ -71,7 +75,7 @@ impl Polynomial {
 
 impl<T: Real> Kernel<T> for Polynomial {
     fn eval(&self, x: &[T], y: &[T]) -> T {
-        (T::of(self.gamma) * dot(x, y) + T::of(self.offset)).powi(self.degree as i32)
+        self.of_product(dot(x, y))
     }
 
     fn fit(&self, _: View<T>) -> Result<Self> {

@@ -6,6 +6,7 @@ mod gaussian;
 mod inner;
 mod panels;
 mod precomputed;
+mod wide;
 
 use std::ops::Range;
 
@@ -15,6 +16,7 @@ pub use inner::{Linear, Polynomial};
 use nalgebra::DMatrix;
 pub use panels::Panels;
 pub use precomputed::Precomputed;
+pub(crate) use wide::wide_gram;
 
 use crate::{Columns, ColumnsMut, Real, Result, View, ViewMut, WaveletKernel};
 

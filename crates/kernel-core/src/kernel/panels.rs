@@ -3,12 +3,11 @@
 use std::ops::Range;
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use super::TILE;
 use crate::linalg::{multiply, multiply_tile, transpose_into, zeros};
 use crate::simd::{Pack, Simd};
-use crate::{Columns, ColumnsMut, Real, View, ViewMut, dispatch};
+use crate::{Columns, ColumnsMut, Real, View, ViewMut, dispatch, parallel};
 
 /// Panels are padded to a multiple of this: two of the widest packs.
 const PADDING: usize = 32;
@@ -41,8 +40,7 @@ impl<T: Real> Panels<T> {
         let (features, count) = samples.shape();
         let height = count.next_multiple_of(PADDING).min(TILE);
         let mut values = zeros(height, features * count.div_ceil(TILE));
-        let panels = values.as_mut_slice().par_chunks_mut((height * features).max(1));
-        panels.enumerate().with_min_len(4).for_each(|(index, panel)| {
+        parallel::chunks(values.as_mut_slice(), (height * features, 4), |index, panel| {
             let part = samples.columns_range(index * TILE..count.min((index + 1) * TILE));
             let mut panel = ViewMut::from_slice(panel, height, features);
             transpose_into(&mut panel.rows_mut(0, part.ncols()), &part);

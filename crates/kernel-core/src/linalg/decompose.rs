@@ -1,10 +1,9 @@
 //! Decompositions of symmetric matrices. Only the lower triangle counts.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use super::{Operand, mirror_lower};
-use crate::{Columns, ColumnsMut, Error, Real, Result, ViewMut, check};
+use crate::{Columns, ColumnsMut, Error, Real, Result, ViewMut, check, parallel};
 
 /// Eigenvalues from the largest down, and their unit eigenvectors.
 #[derive(Clone, Debug)]
@@ -97,7 +96,7 @@ impl<T: Real> Cholesky<T> {
 fn solve_in_bands<T: Real>(triangle: Operand<T>, sides: &mut DMatrix<T>) {
     const BAND: usize = 384;
     let rows = sides.nrows().max(1);
-    sides.as_mut_slice().par_chunks_mut(rows * BAND).for_each(|band| {
+    parallel::chunks(sides.as_mut_slice(), (rows * BAND, 1), |_, band| {
         let columns = band.len() / rows;
         T::solve_triangle(triangle, ViewMut::from_slice(band, rows, columns));
     });

@@ -5,7 +5,7 @@ use std::ops::Range;
 use nalgebra::{DMatrix, Scalar};
 
 use super::{mirror_lower, zeros};
-use crate::{Columns, ColumnsMut, Real, View, ViewMut};
+use crate::{Columns, ColumnsMut, Real, View, ViewMut, parallel};
 
 /// The side of a block that is large enough to multiply at full speed.
 const BLOCK: usize = 768;
@@ -126,13 +126,13 @@ fn split<T: Real>(
     let halvings = halvings.saturating_sub(1);
     if rows > columns {
         let (top, bottom) = out.rows_range_pair_mut(..at, at..);
-        rayon::join(
+        parallel::join(
             || split(top, add, scale, a.block(0..at, 0..depth), b, halvings),
             || split(bottom, add, scale, a.block(at..rows, 0..depth), b, halvings),
         );
     } else {
         let (left, right) = out.columns_range_pair_mut(..at, at..);
-        rayon::join(
+        parallel::join(
             || split(left, add, scale, a, b.block(0..depth, 0..at), halvings),
             || split(right, add, scale, a, b.block(0..depth, at..columns), halvings),
         );
@@ -155,10 +155,10 @@ fn split_lower<T: Real>(
     let second = right.rows_range_mut(at..);
     let (a_top, a_bottom) = (a.block(0..at, 0..depth), a.block(at..size, 0..depth));
     let (b_left, b_right) = (b.block(0..depth, 0..at), b.block(0..depth, at..size));
-    rayon::join(
+    parallel::join(
         || split(below, true, scale, a_bottom, b_left, 0),
         || {
-            rayon::join(
+            parallel::join(
                 || split_lower(first, scale, a_top, b_left, 0),
                 || split_lower(second, scale, a_bottom, b_right, 0),
             )

@@ -4,12 +4,11 @@ mod descent;
 mod neighbours;
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use self::descent::Smooth;
 use crate::kernel::Form;
 use crate::linalg::{product, zeros};
-use crate::{Basis, Columns, Error, Expansion, Kernel, Real, Result, View, check};
+use crate::{Basis, Columns, Error, Expansion, Kernel, Real, Result, View, check, parallel};
 
 /// Vectors are handled this many at a time, which bounds the memory.
 const BATCH: usize = 64;
@@ -80,8 +79,8 @@ impl<T: Real, K: Kernel<T>> Preimages<T, K> {
         check::values("weights", weights)?;
         let (weights, features) = (weights.whole(), self.basis.samples().nrows());
         let mut points = zeros(features, weights.ncols());
-        let batches = points.as_mut_slice().par_chunks_mut(features * BATCH).enumerate();
-        batches.try_for_each(|(index, points)| {
+        let batches = points.as_mut_slice().chunks_mut(features * BATCH).enumerate();
+        parallel::try_map(batches, |(index, points)| -> Result<()> {
             let found = self.find_batch(weights.columns(index * BATCH, points.len() / features))?;
             points.copy_from_slice(found.as_slice());
             Ok(())

@@ -1,12 +1,11 @@
 //! The function values at each coordinate of each sample, from which all else is multiplied.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
 use super::refinement::{Dyadic, MAX_TAPS};
 use super::{Band, WaveletKernel};
 use crate::linalg::zeros;
-use crate::{Columns, Real, View};
+use crate::{Columns, Real, View, parallel};
 
 /// Where every shift of ψ vanishes, one is given this value, so that the point has a direction.
 const LEAST_WAVELET: f64 = 1e-15;
@@ -33,14 +32,16 @@ impl<T: Real> Factors<T> {
         let mut cells = zeros(least, count);
         let mut values = zeros(least * width, count);
         let mut scales = vec![T::ZERO; count];
-        (cells.as_mut_slice().par_chunks_mut(least))
-            .zip(values.as_mut_slice().par_chunks_mut(least * width))
-            .zip(&mut scales)
-            .enumerate()
-            .with_min_len(VALUES_PER_JOB.div_ceil(least))
-            .for_each(|(index, ((cells, values), scale))| {
-                *scale = T::of(factorise(kernel, samples.col(index), cells, values));
-            });
+        let job = VALUES_PER_JOB.div_ceil(least);
+        let jobs = (cells.as_mut_slice().chunks_mut(job * least))
+            .zip(values.as_mut_slice().chunks_mut(job * least * width))
+            .zip(scales.chunks_mut(job));
+        parallel::map(jobs.enumerate(), |(index, ((cells, values), scales))| {
+            let each = cells.chunks_mut(least).zip(values.chunks_mut(least * width)).zip(scales);
+            for (sample, ((cells, values), scale)) in (index * job..).zip(each) {
+                *scale = T::of(factorise(kernel, samples.col(sample), cells, values));
+            }
+        });
         let (support, detail) = (kernel.wavelet.support(), kernel.band == Band::Detail);
         Self { support, detail, cells, values, scales }
     }

@@ -6,7 +6,6 @@
 
 use nalgebra::DMatrix;
 use rand::seq::{SliceRandom, index};
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::averaged::Profile;
@@ -15,7 +14,7 @@ use super::{LevelSum, Wavelet};
 use crate::linalg::{Cholesky, multiply_add, product, symmetric_product, widened, zeros};
 use crate::random::{Stream, stream};
 use crate::simd::{add_combination, dot};
-use crate::{Columns, ColumnsMut, Observer, Real, Result, Silent, check};
+use crate::{Columns, ColumnsMut, Observer, Real, Result, Silent, check, parallel};
 
 /// The most samples that are looked at. Kernel ridge is seldom fitted to more.
 const POOL: usize = 16_384;
@@ -136,7 +135,7 @@ impl Scales {
         let members = pool.blocks(random);
         let levels = pool.levels(&members[..members.len().min(MOST_BLOCKS)]);
         let block = |members: &Vec<usize>| Block::new(pool, members, &self.wavelet, &levels);
-        let blocks: Vec<Block> = members.par_iter().map(block).collect();
+        let blocks: Vec<Block> = parallel::map(&members, block);
 
         // The variance of each level, and last that of the noise.
         let mut variances: Vec<f64> =
@@ -172,8 +171,7 @@ impl Scales {
 fn improve(variances: &mut [f64], blocks: &[Block]) -> Result<()> {
     /// A variance stays within this factor of its last value, and so above zero.
     const MOST_CHANGE: f64 = 8.0;
-    let sides: Vec<_> =
-        blocks.par_iter().map(|block| block.sides(variances)).collect::<Result<_>>()?;
+    let sides = parallel::try_map(blocks, |block| block.sides(variances))?;
     for (part, variance) in variances.iter_mut().enumerate() {
         let [found, expected] =
             [0, 1].map(|side| sides.iter().map(|it| it[part][side]).sum::<f64>());

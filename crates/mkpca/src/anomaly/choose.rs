@@ -1,8 +1,7 @@
 //! Which resolutions to score at, and their references.
 
 use foldhash::HashMap;
-use kernel_core::{Columns, DMatrix, View};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, View, parallel};
 
 use super::Scaling;
 use super::nearest::MOST_REFERENCES;
@@ -95,7 +94,7 @@ fn least_isolated(candidates: View<f32>, samples: &DMatrix<f32>) -> Vec<usize> {
         }
         quantile(&mut distances, NEIGHBOURHOOD)
     };
-    let isolations: Vec<f32> = (0..candidates.ncols()).into_par_iter().map(isolation).collect();
+    let isolations: Vec<f32> = parallel::map(0..candidates.ncols(), isolation);
     let most = quantile(&mut isolations.clone(), COARSE_KEPT);
     (0..isolations.len()).filter(|&at| isolations[at] <= most).collect()
 }
@@ -130,7 +129,7 @@ fn related_pairs(samples: View<f32>, scalings: &[Scaling], columns: &[usize]) ->
             .collect::<Vec<_>>()
     };
     let mut candidates: Vec<_> =
-        (0..numeric.len()).into_par_iter().flat_map_iter(followers).collect();
+        parallel::map(0..numeric.len(), followers).into_iter().flatten().collect();
     candidates.sort_by(|a, b| a.0.total_cmp(&b.0));
 
     // A pair must bring in a feature that no closer pair watches.

@@ -1,8 +1,7 @@
 //! One view of the samples: some of their features, and references to compare them with.
 
 use kernel_core::simd::{Pack, Simd};
-use kernel_core::{Columns, DMatrix, Error, Result, View, check, dispatch};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Error, Result, View, check, dispatch, parallel};
 use serde::{Deserialize, Serialize};
 
 use super::nearest::{LANES, Lanes, MOST_REFERENCES, NEIGHBOURS, nearest};
@@ -119,7 +118,7 @@ impl Resolution {
     fn logarithms(&self, samples: View<f32>, held_out: HeldOut) -> Vec<f32> {
         const JOB: usize = 4 * LANES;
         let mut out = vec![0.0; samples.ncols()];
-        out.par_chunks_mut(JOB).enumerate().for_each(|(job, out)| {
+        parallel::chunks(&mut out, (JOB, 1), |job, out| {
             let samples = samples.columns(job * JOB, out.len());
             self.each_fit(samples, held_out, &mut |at, fit, lane| {
                 out[at] = fit.residuals[lane].ln()

@@ -1,8 +1,7 @@
 //! Bringing features to one scale, in a way that anomalies among the samples hardly disturb.
 
 use kernel_core::linalg::zeros;
-use kernel_core::{Columns, DMatrix, Real, Result, View, check};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Real, Result, View, check, parallel};
 use serde::{Deserialize, Serialize};
 
 /// Values are clipped at this share from each end before their deviation is taken.
@@ -27,7 +26,7 @@ impl Scaling {
 
     pub(super) fn of_features<T: Real>(samples: View<T>) -> Vec<Self> {
         let feature = |at: usize| Self::new(samples.row(at).iter().map(|it| it.wide()).collect());
-        (0..samples.nrows()).into_par_iter().map(feature).collect()
+        parallel::map(0..samples.nrows(), feature)
     }
 
     fn new(mut values: Vec<f64>) -> Self {
@@ -78,8 +77,7 @@ fn deviation(values: impl ExactSizeIterator<Item = f64> + Clone) -> f64 {
 pub(super) fn scaled<T: Real>(scalings: &[Scaling], samples: View<T>) -> DMatrix<f32> {
     const SAMPLES_PER_JOB: usize = 128;
     let mut out = zeros(samples.nrows(), samples.ncols());
-    let columns = out.as_mut_slice().par_chunks_mut(samples.nrows()).enumerate();
-    columns.with_min_len(SAMPLES_PER_JOB).for_each(|(index, out)| {
+    parallel::chunks(out.as_mut_slice(), (samples.nrows(), SAMPLES_PER_JOB), |index, out| {
         for ((out, value), scaling) in out.iter_mut().zip(samples.col(index)).zip(scalings) {
             *out = scaling.apply(value.wide());
         }

@@ -21,8 +21,9 @@ mod tree;
 mod variances;
 
 use kernel_core::random::stream;
-use kernel_core::{Columns, DEFAULT_MEMORY, Error, Observer, Real, Remedy, Result, Silent, check};
-use rayon::prelude::*;
+use kernel_core::{
+    Columns, DEFAULT_MEMORY, Error, Observer, Real, Remedy, Result, Silent, check, parallel,
+};
 use serde::{Deserialize, Serialize};
 
 use self::grid::Grid;
@@ -136,7 +137,7 @@ impl WaveletRegression {
         let mut trees = Vec::new();
         for grids in grids.chunks(at_once) {
             observer.report("fitting wavelets", trees.len(), self.grids)?;
-            trees.par_extend(grids.par_iter().map(fit));
+            trees.extend(parallel::map(grids, fit));
         }
         Ok(trees)
     }
@@ -150,7 +151,7 @@ impl WaveletRegression {
         let each = 4.0 + 32.0 / terms + terms + 2.0 * outputs as f64;
         let bytes = |at_once: usize| (8.0 * count as f64 * (shared + each * at_once as f64)) as u64;
         let fits = |at_once: &usize| bytes(*at_once) <= self.memory;
-        (1..=rayon::current_num_threads()).rfind(fits).ok_or_else(|| Error::Memory {
+        (1..=parallel::threads()).rfind(fits).ok_or_else(|| Error::Memory {
             what: format!("wavelet regression on {count} samples"),
             needed: bytes(1),
             budget: self.memory,

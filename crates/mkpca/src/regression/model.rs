@@ -1,8 +1,7 @@
 //! A fitted wavelet regression.
 
 use kernel_core::linalg::zeros;
-use kernel_core::{Columns, DMatrix, Error, Real, Result, check};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Error, Real, Result, check, parallel};
 use serde::{Deserialize, Serialize};
 
 use super::check_features;
@@ -56,7 +55,7 @@ impl<T: Real> WaveletRegressionModel<T> {
         let (samples, outputs, place) =
             (samples.whole(), self.outputs(), into_cube(&self.features));
         let mut out = zeros(outputs, samples.ncols());
-        out.as_mut_slice().par_chunks_mut(outputs * BATCH).enumerate().for_each(|(batch, out)| {
+        parallel::chunks(out.as_mut_slice(), (outputs * BATCH, 1), |batch, out| {
             let members = (batch * BATCH..).take(out.len() / outputs);
             let points: Vec<_> = members.map(|at| place(samples.col(at))).collect();
             let mut sums = vec![0.0; out.len()];

@@ -4,9 +4,8 @@
 //! noise has outliers, which a small cell would fit as peaks.
 
 use kernel_core::random::Stream;
-use kernel_core::{Columns, Observer, Result};
+use kernel_core::{Columns, Observer, Result, parallel};
 use rand::seq::index;
-use rayon::prelude::*;
 
 use super::grid::Grid;
 use super::table::Table;
@@ -102,11 +101,7 @@ fn held_out_errors(table: &Table, rows: &[usize], shape: &Shape, random: &mut St
         };
         rows.iter().skip(fold).step_by(FOLDS).map(error).collect()
     };
-    Grid::draw(FOLDS, &shape.delays, random)
-        .into_par_iter()
-        .enumerate()
-        .flat_map_iter(fold)
-        .collect()
+    parallel::map(Grid::draw(FOLDS, &shape.delays, random).into_iter().enumerate(), fold).concat()
 }
 
 /// Whether `errors` sum to less than `others`, and by more than chance. For the second test the

@@ -1,8 +1,7 @@
 //! The training data in standard form: distinct points of the unit cube, with scaled targets.
 
 use kernel_core::linalg::zeros;
-use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, check};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Real, Result, View, check, parallel};
 use serde::{Deserialize, Serialize};
 
 use super::MOST_FEATURES;
@@ -122,9 +121,8 @@ impl Table {
         shares.iter_mut().for_each(|share| *share /= total);
         // A smaller share is lost in rounding, and its square may underflow.
         let mut order: Vec<usize> = (0..shares.len()).filter(|&at| shares[at] > 1e-100).collect();
-        order.par_sort_unstable_by(|&a, &b| {
-            let by_value = samples.col(a).partial_cmp(samples.col(b));
-            by_value.unwrap_or(std::cmp::Ordering::Equal).then(a.cmp(&b))
+        parallel::sort(&mut order, &|a, b| {
+            samples.col(a).partial_cmp(samples.col(b)).unwrap_or(std::cmp::Ordering::Equal)
         });
         let groups = || order.chunk_by(|&a, &b| samples.col(a) == samples.col(b));
 

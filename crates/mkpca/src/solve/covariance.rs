@@ -5,8 +5,9 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use kernel_core::linalg::{mean_column, mirror_lower, multiply_add_lower, zeros};
 use kernel_core::simd::add_scaled;
-use kernel_core::{Columns, ColumnsMut, DMatrix, Expansion, Kernel, Landmarks, Real, Result, View};
-use rayon::prelude::*;
+use kernel_core::{
+    Columns, ColumnsMut, DMatrix, Expansion, Kernel, Landmarks, Real, Result, View, parallel,
+};
 
 use super::spectrum::{Spectrum, trace};
 use super::{Problem, Solution};
@@ -102,8 +103,7 @@ fn moments<T: Real>(
         }
         Ok(moments)
     };
-    let shares = (0..count.div_ceil(share)).into_par_iter().map(sum_share);
-    let mut shares = shares.collect::<Result<Vec<_>>>()?;
+    let mut shares = parallel::try_map(0..count.div_ceil(share), sum_share)?;
     let mut all = shares.remove(0);
     shares.into_iter().for_each(|share| all.merge(share));
     mirror_lower(&mut all.scatter);

@@ -4,8 +4,7 @@ use kernel_core::linalg::{
     Eigen, Leading, Operator, block_rows, leading_eigen, mean_column, transposed,
 };
 use kernel_core::simd::{dot, scale};
-use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Kernel, Real, Result, View};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Error, Kernel, Real, Result, View, parallel};
 
 use super::Problem;
 use crate::axes::subtract_from_columns;
@@ -35,8 +34,7 @@ pub(super) fn trace<T: Real>(kernel: &impl Kernel<T>, samples: View<T>) -> f64 {
         let chunk = start..samples.ncols().min(start + CHUNK);
         chunk.map(|index| kernel.diagonal(samples.col(index)).wide()).sum()
     };
-    let parts: Vec<f64> = (0..samples.ncols()).into_par_iter().step_by(CHUNK).map(part).collect();
-    parts.iter().sum()
+    parallel::map((0..samples.ncols()).step_by(CHUNK), part).iter().sum()
 }
 
 impl<P: Real> Spectrum<P> {

@@ -8,8 +8,8 @@ use kernel_core::linalg::{Operator, mirror_lower, zeros};
 use kernel_core::simd::{Pack, Simd, add_scaled};
 use kernel_core::{
     Basis, Columns, ColumnsMut, DMatrix, Kernel, Observer, Real, Result, View, ViewMut, dispatch,
+    parallel,
 };
-use rayon::prelude::*;
 
 /// Columns of a tile that are multiplied at once. Their vectors and sums fill 12 of 16 registers.
 const STRIP: usize = 6;
@@ -37,8 +37,8 @@ impl<T: Real> Triangle<T> {
             .collect();
         let mut tiles = zeros(TILE * TILE, places.len());
         let (compute, done) = (basis.tiles(samples.whole()), AtomicUsize::new(0));
-        let jobs = tiles.as_mut_slice().par_chunks_mut(TILE * TILE).zip(&places);
-        jobs.try_for_each(|(entries, (rows, columns))| {
+        let jobs = tiles.as_mut_slice().chunks_mut(TILE * TILE).zip(&places);
+        parallel::try_map(jobs, |(entries, (rows, columns))| {
             let mut tile = ViewMut::from_slice(entries, TILE, TILE);
             compute(
                 rows.clone(),
@@ -68,23 +68,21 @@ impl<T: Real> Operator<T> for Triangle<T> {
         const FEWEST_TILES: usize = 4;
         let (block, padded) = (vectors.nrows(), self.size.next_multiple_of(STRIP));
         let vectors = vectors.clone().resize_horizontally(padded, T::ZERO);
-        let share = self.places.len().div_ceil(rayon::current_num_threads()).max(FEWEST_TILES);
-        let tiles = self.tiles.as_slice().par_chunks(share * TILE * TILE);
-        let mut sums: Vec<DMatrix<T>> = (tiles.zip(self.places.par_chunks(share)))
-            .map(|(tiles, places)| {
-                let mut sum = zeros(block, padded);
-                dispatch!(|simd| for (tile, place) in tiles.chunks(TILE * TILE).zip(places) {
-                    add_both_products(
-                        simd,
-                        tile,
-                        place,
-                        (vectors.as_slice(), block),
-                        sum.as_mut_slice(),
-                    );
-                });
-                sum
-            })
-            .collect();
+        let share = self.places.len().div_ceil(parallel::threads()).max(FEWEST_TILES);
+        let tiles = self.tiles.as_slice().chunks(share * TILE * TILE);
+        let mut sums = parallel::map(tiles.zip(self.places.chunks(share)), |(tiles, places)| {
+            let mut sum = zeros(block, padded);
+            dispatch!(|simd| for (tile, place) in tiles.chunks(TILE * TILE).zip(places) {
+                add_both_products(
+                    simd,
+                    tile,
+                    place,
+                    (vectors.as_slice(), block),
+                    sum.as_mut_slice(),
+                );
+            });
+            sum
+        });
         let mut total = sums.swap_remove(0);
         sums.iter().for_each(|sum| add_scaled(total.as_mut_slice(), T::ONE, sum.as_slice()));
         total.resize_horizontally(self.size, T::ZERO)

@@ -2,8 +2,7 @@
 
 use foldhash::HashMap;
 use kernel_core::linalg::zeros;
-use kernel_core::{Columns, DMatrix, Real, View, WaveletKernel};
-use rayon::prelude::*;
+use kernel_core::{Columns, DMatrix, Real, View, WaveletKernel, parallel};
 
 /// The occupied cells, in the order in which the samples first reach them.
 pub(crate) struct Cells {
@@ -66,8 +65,8 @@ impl Cells {
     /// The first `rows` rows of a matrix with a column per sorted sample, unsorted again.
     pub fn in_given_order<T: Real>(&self, sorted: &DMatrix<f64>, rows: usize) -> DMatrix<T> {
         let mut out = zeros(rows, self.ranks.len());
-        let columns = out.as_mut_slice().par_chunks_mut(rows.max(1)).zip(&self.ranks);
-        columns.with_min_len(4096).for_each(|(out, &rank)| {
+        parallel::chunks(out.as_mut_slice(), (rows, 4096), |sample, out| {
+            let rank = self.ranks[sample];
             out.iter_mut().zip(sorted.col(rank)).for_each(|(out, &value)| *out = T::of(value));
         });
         out

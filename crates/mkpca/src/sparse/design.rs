@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use kernel_core::linalg::{Operator, zeros};
 use kernel_core::wavelet::Factors;
-use kernel_core::{Band, Columns, ColumnsMut, DMatrix, Real, View, WaveletKernel, dispatch};
-use rayon::prelude::*;
+use kernel_core::{
+    Band, Columns, ColumnsMut, DMatrix, Real, View, WaveletKernel, dispatch, parallel,
+};
 
 use super::{Cells, LINE};
 
@@ -80,7 +81,7 @@ impl<'a> Design<'a> {
         const BATCH: usize = 1024;
         let rows = weights.nrows();
         let mut out = zeros(rows, self.size());
-        out.as_mut_slice().par_chunks_mut(rows * BATCH).enumerate().for_each(|(index, out)| {
+        parallel::chunks(out.as_mut_slice(), (rows * BATCH, 1), |index, out| {
             let (first, mut features) = (index * BATCH, vec![0.0; self.per_sample()]);
             dispatch!(|_simd| for (run, places) in self.runs(first..first + out.len() / rows) {
                 for column in run {

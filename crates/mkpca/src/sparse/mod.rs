@@ -12,9 +12,10 @@ mod scatter;
 pub(crate) use cells::Cells;
 pub(crate) use design::Design;
 use kernel_core::linalg::{block_rows, zeros};
-use kernel_core::{Columns, DMatrix, Error, Kernel, Real, Result, View, WaveletKernel, check};
+use kernel_core::{
+    Columns, DMatrix, Error, Kernel, Real, Result, View, WaveletKernel, check, parallel,
+};
 pub(crate) use numbering::{Numbering, features_per_sample};
-use rayon::prelude::*;
 pub(crate) use scatter::Scatter;
 
 /// Weights are multiplied in rows of this many.
@@ -93,22 +94,20 @@ impl<T: Real> SparseAxes<T> {
         check::samples(self.samples.nrows(), &samples)?;
         self.kernel.check(samples)?;
         let mut out = zeros(self.count, samples.ncols());
-        out.as_mut_slice().par_chunks_mut(self.count * BATCH).enumerate().for_each(
-            |(index, out)| {
-                let batch = samples.columns(index * BATCH, out.len() / self.count);
-                let cells = Cells::new(&self.kernel, batch);
-                let design = Design::new(
-                    &self.kernel,
-                    batch,
-                    &cells,
-                    self.numbering.find(&cells),
-                    self.numbering.len(),
-                );
-                out.copy_from_slice(
-                    cells.in_given_order::<T>(&design.project(&self.rows), self.count).as_slice(),
-                );
-            },
-        );
+        parallel::chunks(out.as_mut_slice(), (self.count * BATCH, 1), |index, out| {
+            let batch = samples.columns(index * BATCH, out.len() / self.count);
+            let cells = Cells::new(&self.kernel, batch);
+            let design = Design::new(
+                &self.kernel,
+                batch,
+                &cells,
+                self.numbering.find(&cells),
+                self.numbering.len(),
+            );
+            out.copy_from_slice(
+                cells.in_given_order::<T>(&design.project(&self.rows), self.count).as_slice(),
+            );
+        });
         check::finite("scores", &out)?;
         Ok(out)
     }

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use kernel_core::linalg::{Operator, multiply_tile, zeros};
 use kernel_core::simd::add_scaled;
-use kernel_core::{Columns, ColumnsMut, DMatrix, Observer, Result, dispatch};
-use rayon::prelude::*;
+use kernel_core::{Columns, ColumnsMut, DMatrix, Observer, Result, dispatch, parallel};
 
 use super::design::combine_columns;
 use super::{Design, Numbering};
@@ -42,11 +41,10 @@ impl Scatter {
                     .map(move |start| (start..run.end.min(start + PIECE), places))
             })
             .collect();
-        let round = (ROUND / offsets.len().pow(2)).max(rayon::current_num_threads());
+        let round = (ROUND / offsets.len().pow(2)).max(parallel::threads());
         for pieces in pieces.chunks(round) {
             observer.report("wavelet features", pieces[0].0.start, count)?;
-            let sums: Vec<_> =
-                pieces.par_iter().map(|(run, _)| moments(design, run.clone())).collect();
+            let sums = parallel::map(pieces, |(run, _)| moments(design, run.clone()));
             for ((_, places), sums) in pieces.iter().zip(sums) {
                 scatter.add(places, &offsets, &sums);
             }
@@ -100,10 +98,9 @@ impl Operator<f64> for Scatter {
             add_scaled(&mut along_mean, self.samples * mean, vectors.col(feature));
         }
         let mut out = zeros(rows, self.size());
-        let columns =
-            out.as_mut_slice().par_chunks_mut(rows).zip(self.places.par_chunks(neighbours));
-        let columns = columns.enumerate().with_min_len(ENTRIES_PER_JOB.div_ceil(neighbours));
-        columns.for_each(|(feature, (out, places))| {
+        let together = ENTRIES_PER_JOB.div_ceil(neighbours);
+        parallel::chunks(out.as_mut_slice(), (rows, together), |feature, out| {
+            let places = &self.places[feature * neighbours..][..neighbours];
             dispatch!(|_simd| combine_columns(vectors, places, self.entries.col(feature), out));
             add_scaled(out, -self.mean[feature], &along_mean);
         });

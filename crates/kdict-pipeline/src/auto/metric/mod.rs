@@ -6,14 +6,13 @@ mod pairs;
 
 pub(super) use gradient::Criterion;
 use kernel_core::preprocess::{Preprocessor, Transform};
-use kernel_core::{DMatrix, Laplacian, Matern, Real, Result};
-use rayon::prelude::*;
+use kernel_core::{DMatrix, Laplacian, Matern, Real, Result, parallel};
 
 use super::candidate::{Candidate, Trial};
 use super::inputs::{Inputs, Recipe};
 use super::ridge::{self, Design};
 use super::task::Task;
-use super::tuning::LEAST_RIDGE;
+
 use crate::Stage;
 use crate::encode::Style;
 
@@ -54,8 +53,7 @@ impl<T: Real> Candidate<T> for View {
             let metric = learn::learn(self, task, &inputs, &known, task.random(16 + index as u64))?;
             Ok((self.design(task, inputs, &metric)?, metric))
         };
-        let learned: Result<Vec<_>> =
-            task.folds.par_iter().enumerate().with_max_len(1).map(learn).collect();
+        let learned: Result<_> = parallel::try_map(task.folds.iter().enumerate(), learn);
         let (designs, metrics): (_, Vec<_>) = learned?.into_iter().unzip();
         ridge::validate(task, designs, move || {
             self.design(task, plain.knowing(task, &task.all()), &mean(&metrics))
@@ -85,14 +83,7 @@ impl View {
             true => Laplacian::with_width(1.0).into(),
             false => Matern::with_width(1.0).into(),
         };
-        // A model in single precision would amplify its own rounding under a smaller ridge.
-        let least = LEAST_RIDGE.max(T::EPSILON.wide().sqrt());
-        Ok(Design {
-            inputs,
-            kernel,
-            ridge: task.settings.ridge.unwrap_or(metric.ridge.max(least)),
-            copies: Default::default(),
-        })
+        Ok(Design::learned(task, inputs, kernel, metric.ridge))
     }
 }
 

@@ -1,13 +1,13 @@
 //! The command, as `cargo xtask` calls it.
 
+mod mat_file;
+
 use std::fs;
 use std::path::Path;
 
 use assert_cmd::assert::Assert;
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
-
-use crate::mat_file;
 
 fn call(folder: &Path, arguments: &str) -> Assert {
     cargo_bin_cmd!("bench-suite").current_dir(folder).args(arguments.split(' ')).assert()
