@@ -33,6 +33,9 @@ struct Suite {
     /// Races at other sizes, on generated data, which need no download
     #[arg(long)]
     sweep: bool,
+    /// Whole fits, detections and denoisings on generated data, from Python and from the shell
+    #[arg(long)]
+    jobs: bool,
     /// The default models against boosted trees, a forest and an SVM, on well-known tables
     #[arg(long)]
     tables: bool,
@@ -55,6 +58,7 @@ impl Suite {
     fn chosen(&self) -> (&'static str, &'static [&'static str]) {
         let suites: [(bool, _, &[_]); _] = [
             (self.sweep, "sweep", &[]),
+            (self.jobs, "jobs", &[]),
             (self.tables, "tables", &["tables"]),
             (self.restoration, "restoration", &["images"]),
             (self.anomalies, "anomalies", &["anomaly"]),

@@ -1,18 +1,20 @@
 """The lasso, masks and online learning on patches, and the restoration of whole images."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import bm3d
 import kernel_dict as kd
 import numpy as np
 import spams
+import tasks
 from numpy.lib.stride_tricks import sliding_window_view
 from PIL import Image
 from race import THREADS, Given, Race, Side, once, section
 from skimage.restoration import inpaint_biharmonic
 from sklearn.decomposition import MiniBatchDictionaryLearning
-from tasks import Array, fits
+from tasks import Array, no_higher, sharper
 
 PEERS = ["spams-bin", "scikit-learn", "bm3d", "scikit-image"]
 PATCHES, ATOMS, ALPHA, BATCH = 100_000, 256, 0.15, 512
@@ -33,10 +35,6 @@ def patches(images: list[Array]) -> Array:
     return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
 
 
-def no_higher(ours: float, theirs: float) -> tuple[bool, str]:
-    return ours <= theirs * (1 + 1e-6), f"objective {ours:.5f} against {theirs:.5f}"
-
-
 def coding(x: Array) -> Iterator[Race]:
     def train_spams(_: None = None) -> Array:
         settings = {"K": ATOMS, "lambda1": ALPHA, "iter": 200, "batchsize": BATCH, "verbose": False}
@@ -45,36 +43,12 @@ def coding(x: Array) -> Iterator[Race]:
     # A process that has run threads cannot be forked, so this one runs none.
     atoms, _ = once(train_spams)
 
-    def objective(signals: Array, atoms: Array, codes: Any) -> float:
-        squares = ((signals - codes @ atoms) ** 2).sum()
-        return float((squares / 2 + ALPHA * abs(codes).sum()) / len(signals))
-
-    def lasso(task: str, positive: bool) -> Race:
-        def side(run: Callable[[None], Any]) -> Side:
-            return Side(run, lambda codes: objective(x, atoms, codes))
-
-        ours = side(lambda _: kd.lasso(x, atoms, ALPHA, positive))
-        theirs = side(
-            lambda _: spams.lasso(x.T, D=atoms.T, lambda1=ALPHA, pos=positive, numThreads=THREADS).T
-        )
-        return Race(task, "SPAMS", ours, {"": theirs}, no_higher)
-
-    yield lasso("Lasso at 0.15", False)
-    yield lasso("Lasso at 0.15, non-negative", True)
-
-    known = np.random.default_rng(0).random(x.shape) < 0.5
-
-    def residual(codes: Any) -> float:
-        return float((((x - codes @ atoms) * known) ** 2).sum(axis=1).mean())
-
-    ours = Side(lambda _: kd.omp(x, atoms, 8, selection="residual", mask=known), residual)
-    theirs = Side(
-        lambda _: spams.ompMask(x.T, atoms.T, known.T, L=8, numThreads=THREADS).T, residual
-    )
-    yield Race("Masked OMP, half known, sparsity 8", "SPAMS", ours, {"": theirs}, fits)
+    yield tasks.lasso("Lasso at 0.15", x, atoms, ALPHA)
+    yield tasks.lasso("Lasso at 0.15, non-negative", x, atoms, ALPHA, positive=True)
+    yield tasks.masked_omp("Masked OMP, half known, sparsity 8", x, atoms, 8)
 
     def quality(atoms: Array) -> float:
-        return objective(x[:20_000], atoms, kd.lasso(x[:20_000], atoms, ALPHA))
+        return tasks.lasso_objective(x[:20_000], atoms, ALPHA, kd.lasso(x[:20_000], atoms, ALPHA))
 
     def train_ours(batches: int) -> Array:
         settings: dict[str, Any] = {"alpha": ALPHA, "batch_size": BATCH, "random_state": 0}
@@ -97,12 +71,7 @@ def coding(x: Array) -> Iterator[Race]:
 
 
 def restoring(images: list[Array]) -> Iterator[Race]:
-    def psnr(found: list[Array]) -> float:
-        errors = [np.mean((a.clip(0, 255) - b) ** 2) for a, b in zip(found, images, strict=True)]
-        return float(np.mean(10 * np.log10(255**2 / np.array(errors))))
-
-    def sharper(ours: float, theirs: float) -> tuple[bool, str]:
-        return ours >= theirs, f"{ours:.2f} dB against {theirs:.2f}"
+    psnr = partial(tasks.psnr, images=images)
 
     def denoising(sigma: int, told: int | None) -> Race:
         random, profile = np.random.default_rng(sigma), bm3d.BM3DProfile()

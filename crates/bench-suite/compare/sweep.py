@@ -3,6 +3,8 @@
 import pickle
 import subprocess
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,27 +13,13 @@ import kernel_dict as kd
 import numpy as np
 import pandas as pd
 import tasks
+from generated import classes, unit
 from race import Given, Race, Side, section
 from sklearn.decomposition import PCA, KernelPCA
 from sklearn.svm import SVC
 from tasks import Array
 
 PEERS = ["scikit-learn", "spams-bin", "dictlearn"]
-
-
-def classes(count: int, features: int, kinds: int = 10) -> tuple[Array, Array]:
-    """Overlapping classes on a curved surface, with values from 0 to 1."""
-    random = np.random.default_rng(1)
-    centres, mixing = random.standard_normal((kinds, 12)), random.standard_normal((12, features))
-    labels = np.arange(count) % kinds
-    hidden = centres[labels] + 0.6 * random.standard_normal((count, 12))
-    noise = 0.2 * random.standard_normal((count, features))
-    return 1 / (1 + np.exp(-hidden @ mixing / 3 + noise)), labels
-
-
-def unit(count: int, features: int) -> Array:
-    x = classes(count, features)[0] - 0.5
-    return np.asarray(x / np.linalg.norm(x, axis=1, keepdims=True))
 
 
 def sections(given: Given) -> Iterator[tuple[str, str]]:
@@ -95,6 +83,12 @@ def pursuits() -> Iterator[Race]:
         x = unit(count + atoms, features)
         task = f"OMP, {count:,} x {features:,}, {atoms:,} atoms, sparsity {size}"
         yield tasks.omp_by_residual(task, x[:count], x[count:], size)
+        if count <= 100:
+            yield tasks.omp_by_residual(f"{task}, prepared", x[:count], x[count:], size, True)
+    for count, features, atoms in ((100, 17, 33), (20_001, 65, 257)):
+        x, shape = unit(count + atoms, features), f"{count:,} x {features}, {atoms} atoms"
+        yield tasks.lasso(f"Lasso at 0.1, {shape}", x[:count], x[count:], 0.1)
+        yield tasks.masked_omp(f"Masked OMP, {shape}, sparsity 4", x[:count], x[count:], 4)
     x = unit(20_301, 65)
     for group in (3, 2000):
         task = f"SOMP, 20,000 x 65, 301 atoms, groups of {group:,}"
@@ -109,7 +103,9 @@ def predictions() -> Iterator[Race]:
         x, y = classes(count + 1000, features, kinds)
         for asked in (1, 1000):
             task = f"Predicting {asked:,}, from {count:,} x {features:,} in {kinds} classes"
-            yield tasks.predict(task, (x[:count], y[:count]), (x[count:], y[count:]), asked, 3.0)
+            race = tasks.predict(task, (x[:count], y[:count]), (x[count:], y[count:]), asked, 3.0)
+            product = Side(partial(np.matmul, x[:count]), len, x[count : count + asked].T.copy)
+            yield replace(race, products=product if features > count else None)
 
 
 def files(command: Path, scratch: Path) -> Iterator[Race]:
@@ -152,6 +148,7 @@ def files(command: Path, scratch: Path) -> Iterator[Race]:
         Side(lambda _: kd.load(ours), score, save_ours),
         {"pickle, SVC": Side(load_theirs, score, save_theirs)},
         tasks.as_accurate(1.0),
+        products=Side(lambda _: ours.read_bytes(), len),
     )
 
 
@@ -175,6 +172,9 @@ def threads_and_growth() -> Iterator[Race]:
         "MKPCA in 3 dimensions": lambda n, jobs: kd.MultiResolutionKernelPCA(n_jobs=jobs).fit(
             x[:n, :3]
         ),
+        "Online learning": lambda n, jobs: kd.MiniBatchDictionaryLearning(
+            129, max_iter=1, random_state=0, n_jobs=jobs
+        ).fit(x[:n]),
         "Classifier on image features": lambda n, jobs: kd.KernelDictionaryClassifier(
             n_jobs=jobs, **images
         ).fit(x[:n], y[:n]),
@@ -185,6 +185,9 @@ def threads_and_growth() -> Iterator[Race]:
 
     kernels = ("intersection", "wavelet", "morlet")
     others = {f"Gram matrix, {kernel}, 2,000 x 64": gram(kernel) for kernel in kernels}
+    others["Gram matrix, averaged wavelet, 2,000 x 3"] = lambda _, jobs: kd.kernel_matrix(
+        x[:2000, :3], kernel="wavelet", grid="averaged", n_jobs=jobs
+    )
     others["Kernel K-SVD, 3,000 x 64"] = lambda _, jobs: kd.KernelKSVD(max_iter=3, n_jobs=jobs).fit(
         x[:3000]
     )

@@ -1,6 +1,7 @@
 """The races against each peer, for any data, with the checks on their answers."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import dictlearn
@@ -29,6 +30,19 @@ def agree(tolerance: float) -> Check:
 
 def fits(ours: float, theirs: float) -> tuple[bool, str]:
     return ours <= theirs * (1 + 1e-6), f"squared residual {ours:.4g} against {theirs:.4g}"
+
+
+def no_higher(ours: float, theirs: float) -> tuple[bool, str]:
+    return ours <= theirs * (1 + 1e-6), f"objective {ours:.5f} against {theirs:.5f}"
+
+
+def psnr(found: list[Array], images: list[Array]) -> float:
+    errors = [np.mean((a.clip(0, 255) - b) ** 2) for a, b in zip(found, images, strict=True)]
+    return float(np.mean(10 * np.log10(255**2 / np.array(errors))))
+
+
+def sharper(ours: float, theirs: float) -> tuple[bool, str]:
+    return ours >= theirs, f"{ours:.2f} dB against {theirs:.2f}"
 
 
 def as_accurate(margin: float) -> Check:
@@ -78,9 +92,15 @@ def mean_residual(x: Array, atoms: Array) -> Callable[[Any], float]:
     return lambda codes: float(((x - codes @ atoms) ** 2).sum(axis=1).mean())
 
 
-def omp_by_residual(task: str, x: Array, atoms: Array, size: int) -> Race:
+def omp_by_residual(task: str, x: Array, atoms: Array, size: int, prepared: bool = False) -> Race:
+    def coder() -> kd.KSVD:
+        return kd.KSVD.from_atoms(atoms, n_nonzero_coefs=size, selection="residual")
+
     residual = mean_residual(x, atoms)
-    ours = Side(lambda _: kd.omp(x, atoms, size, selection="residual"), residual)
+    if prepared:
+        ours = Side(lambda it: it.encode(x), residual, coder)
+    else:
+        ours = Side(lambda _: kd.omp(x, atoms, size, selection="residual"), residual)
     theirs = Side(lambda _: spams.omp(x.T, atoms.T, L=size, numThreads=THREADS).T, residual)
     return Race(task, "SPAMS", ours, {"": theirs}, fits)
 
@@ -92,6 +112,34 @@ def omp_by_correlation(task: str, x: Array, atoms: Array, size: int) -> Race:
         lambda _: orthogonal_mp_gram(atoms @ atoms.T, atoms @ x.T, n_nonzero_coefs=size).T, residual
     )
     return Race(task, "scikit-learn", ours, {"precomputed Gram": theirs}, fits)
+
+
+def masked_omp(task: str, x: Array, atoms: Array, size: int) -> Race:
+    """Half of the values are known."""
+    known = np.random.default_rng(0).random(x.shape) < 0.5
+
+    def residual(codes: Any) -> float:
+        return float((((x - codes @ atoms) * known) ** 2).sum(axis=1).mean())
+
+    ours = Side(lambda _: kd.omp(x, atoms, size, selection="residual", mask=known), residual)
+    theirs = Side(
+        lambda _: spams.ompMask(x.T, atoms.T, known.T, L=size, numThreads=THREADS).T, residual
+    )
+    return Race(task, "SPAMS", ours, {"": theirs}, fits)
+
+
+def lasso_objective(x: Array, atoms: Array, alpha: float, codes: Any) -> float:
+    return float((((x - codes @ atoms) ** 2).sum() / 2 + alpha * abs(codes).sum()) / len(x))
+
+
+def lasso(task: str, x: Array, atoms: Array, alpha: float, positive: bool = False) -> Race:
+    objective = partial(lasso_objective, x, atoms, alpha)
+    ours = Side(lambda _: kd.lasso(x, atoms, alpha, positive), objective)
+    theirs = Side(
+        lambda _: spams.lasso(x.T, D=atoms.T, lambda1=alpha, pos=positive, numThreads=THREADS).T,
+        objective,
+    )
+    return Race(task, "SPAMS", ours, {"": theirs}, no_higher)
 
 
 def somp(task: str, x: Array, atoms: Array, group: int, size: int) -> Race:

@@ -4,7 +4,10 @@
 //! of a model's code. These functions reach it through `dyn`, so it is compiled once.
 
 use std::cmp::Ordering;
+use std::convert::Infallible;
+use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
 pub use rayon::current_num_threads as threads;
 use rayon::slice::ParallelSliceMut;
@@ -87,16 +90,8 @@ pub fn map_with<I: Send, R: Send, S>(
     scratch: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, I) -> R + Sync,
 ) -> Vec<R> {
-    let mut slots = Vec::new();
-    items.into_iter().for_each(|item| slots.push((Some(item), None)));
-    runs(&mut slots, 1, &|_, run| {
-        let mut scratch = scratch();
-        for (item, result) in run {
-            *result = item.take().map(|item| work(&mut scratch, item));
-        }
-    });
-    let mut results = Vec::with_capacity(slots.len());
-    slots.into_iter().for_each(|slot| results.extend(slot.1));
+    let Ok(results) =
+        try_map_with(items, scratch, |own, item| Ok::<_, Infallible>(work(own, item)));
     results
 }
 
@@ -120,19 +115,35 @@ pub fn try_map_with<I: Send, R: Send, E: Send, S>(
     scratch: impl Fn() -> S + Sync,
     work: impl Fn(&mut S, I) -> Result<R, E> + Sync,
 ) -> Result<Vec<R>, E> {
+    // No two threads share a slot. The locks let the scheduler hand out plain places.
+    let mut slots = Vec::new();
+    for item in items {
+        slots.push(Mutex::new((Some(item), None)));
+    }
     let failed = AtomicUsize::new(usize::MAX);
-    let outcomes = map_with(items.into_iter().enumerate(), scratch, |scratch, (at, item)| {
-        let outcome = (at < failed.load(Relaxed)).then(|| work(scratch, item))?;
-        if outcome.is_err() {
-            failed.fetch_min(at, Relaxed);
+    ranges(slots.len(), &|places| {
+        let mut scratch = scratch();
+        for at in places {
+            let (item, outcome) = &mut *slots[at].lock().unwrap_or_else(PoisonError::into_inner);
+            let (Some(item), true) = (item.take(), at < failed.load(Relaxed)) else { return };
+            if outcome.insert(work(&mut scratch, item)).is_err() {
+                failed.fetch_min(at, Relaxed);
+            }
         }
-        Some(outcome)
     });
-    let mut results = Vec::with_capacity(outcomes.len());
-    for outcome in outcomes.into_iter().flatten() {
-        results.push(outcome?);
+    let mut results = Vec::with_capacity(slots.len());
+    for slot in &mut slots {
+        if let Some(outcome) = slot.get_mut().unwrap_or_else(PoisonError::into_inner).1.take() {
+            results.push(outcome?);
+        }
     }
     Ok(results)
+}
+
+/// `work` on ranges that cover `0..count`.
+#[inline(never)]
+fn ranges(count: usize, work: &(dyn Fn(Range<usize>) + Sync)) {
+    runs(&mut vec![(); count], 1, &|start, run| work(start..start + run.len()));
 }
 
 /// Sorts `indices` by how the things that they stand for `compare`. Ties keep their order.

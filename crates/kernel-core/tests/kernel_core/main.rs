@@ -5,6 +5,7 @@ mod gram;
 mod lanczos;
 mod landmarks;
 mod linalg;
+mod parallel;
 mod preimage;
 mod preprocess;
 mod scales;
