@@ -40,13 +40,18 @@ pub fn build_as_tested(test: &str, name: &str) -> Result<PathBuf> {
     build(&["--workspace", "--bin", name, "--test", test], name)
 }
 
-/// Runs `cargo build`, and returns the path of the program `name`.
+/// Runs `cargo build`, and returns the path of the program or shared library `name`.
 pub fn build(arguments: &[&str], name: &str) -> Result<PathBuf> {
     let format = "--message-format=json-render-diagnostics";
     let messages = output(cargo().args(["build", format]).args(arguments))?;
     let program = |line: &str| {
         let message: serde_json::Value = serde_json::from_str(line).ok()?;
-        message["executable"].as_str().filter(|_| message["target"]["name"] == name).map(Into::into)
+        let target = &message["target"];
+        let is_final = target["crate_types"][0] == "bin" || target["crate_types"][0] == "cdylib";
+        message["filenames"][0]
+            .as_str()
+            .filter(|_| is_final && target["name"] == name)
+            .map(Into::into)
     };
     messages.lines().find_map(program).with_context(|| format!("cargo did not build {name}"))
 }

@@ -122,7 +122,8 @@ def denoisings(command: Path, scratch: Path) -> Iterator[Race]:
         profile.num_threads = THREADS
 
         def psnr(found: Array) -> float:
-            return tasks.psnr([found], [clean])
+            # Both answers are judged as a file would hold them.
+            return tasks.psnr([found.round()], [clean])
 
         peer = {"": Side(lambda _: bm3d.bm3d(noisy.astype(float), 20, profile), psnr)}
         ours = Side(lambda _: kd.denoise(noisy, 20), psnr)

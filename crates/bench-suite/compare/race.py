@@ -53,7 +53,7 @@ class Race:
     ours: Side
     settings: dict[str, Side]
     check: Callable[[Any, Any], tuple[bool, str]]
-    # The matrix products that our side cannot do without.
+    # The matrix products, or the reading, that our side cannot do without.
     products: Side | None = field(default=None, kw_only=True)
 
 
@@ -183,14 +183,22 @@ def duration(seconds: float) -> str:
 
 
 def cells(result: Result) -> list[str]:
+    # The command runs in a process of its own, whose memory is not measured.
+    memory = (
+        ""
+        if result.task.startswith("`")
+        else f"{result.peer_mebibytes:.0f} / {result.mebibytes:.0f}"
+    )
     return [
         result.task,
         f"{result.peer} ({result.peer_setting})" if result.peer_setting else result.peer,
         duration(result.peer_seconds),
         duration(result.seconds),
-        f"**{result.ratio:.1f}x**" if result.ratio else "none: our answer is worse",
+        f"**{result.ratio:.{1 if result.ratio > 0.095 else 2}f}x**"
+        if result.ratio
+        else "none: our answer is worse",
         f"{result.peer_seconds / result.product_seconds:.1f}x" if result.product_seconds else "",
-        f"{result.peer_mebibytes:.0f} / {result.mebibytes:.0f}",
+        memory,
         result.answers,
     ]
 

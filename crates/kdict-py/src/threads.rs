@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use kernel_core::{Observer, Result};
@@ -23,8 +23,22 @@ pub fn run<R: Send>(
     threads: usize,
     work: impl FnOnce() -> Result<R> + Send,
 ) -> PyResult<R> {
-    let pool = pool(py, threads)?;
-    py.detach(|| pool.install(work)).map_err(refusal)
+    // The calling thread finds the global pool by itself, so a small call need wake no other.
+    let pool = (!is_global(py, threads)).then(|| pool(py, threads)).transpose()?;
+    py.detach(|| match pool {
+        Some(pool) => pool.install(work),
+        None => work(),
+    })
+    .map_err(refusal)
+}
+
+/// Whether rayon's global pool has that many threads in this process. The first call for several
+/// threads starts it.
+fn is_global(_: Python, threads: usize) -> bool {
+    static GLOBAL: OnceLock<Option<(u32, usize)>> = OnceLock::new();
+    let key = (std::process::id(), threads);
+    let start = || ThreadPoolBuilder::new().num_threads(threads).build_global().ok().map(|()| key);
+    threads > 1 && *GLOBAL.get_or_init(start) == Some(key)
 }
 
 /// Like [`run`], but a signal handler that raises, as Ctrl-C's does, cancels the work.

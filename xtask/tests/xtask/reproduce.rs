@@ -6,7 +6,7 @@ use std::{fs, process::Command};
 const CARGO: &str = r#"#!/bin/sh
 echo "$@" >> "$(dirname "$0")/calls"
 case "$1 $2" in
-    build*) echo '{"target": {"name": "bench-suite"}, "executable": "'"$0"'"}' ;;
+    build*) echo '{"target": {"name": "bench-suite", "crate_types": ["bin"]}, "filenames": ["'"$0"'"]}' ;;
     "needs unknown") exit 2 ;;
     needs*) echo toy ;;
     "run failing") exit 7 ;;

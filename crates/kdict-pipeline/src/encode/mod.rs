@@ -65,6 +65,10 @@ impl Curve {
                 let z = ((x - centre) / spread).clamp(-1e100, 1e100);
                 z / (1.0 + (z / CLIP).powi(2)).sqrt()
             }
+            // Most curves are single ramps, and need no search.
+            Self::Knots { from, to } if from.len() == 2 && from[0] < from[1] => {
+                to[0] + ((x - from[0]) / (from[1] - from[0])).clamp(0.0, 1.0) * (to[1] - to[0])
+            }
             Self::Knots { from, to } => interpolate(from, to, x),
         }
     }

@@ -6,11 +6,13 @@ use nalgebra::DMatrix;
 
 use super::TILE;
 use crate::linalg::{multiply, multiply_tile, transpose_into, zeros};
-use crate::simd::{Pack, Simd};
+use crate::simd::{Pack, Simd, add_combination};
 use crate::{Columns, ColumnsMut, Real, View, ViewMut, dispatch, parallel};
 
 /// Panels are padded to a multiple of this: two of the widest packs.
 const PADDING: usize = 32;
+/// Panels of so many features do not stay in the cache.
+const LONG: usize = 1024;
 
 /// Samples as rows, a tile's worth at a time, so that one pack holds a feature of several samples.
 pub struct Panels<T: Real> {
@@ -56,8 +58,13 @@ impl<T: Real> Panels<T> {
     /// `out` = the inner products of the samples `rows` with `others`.
     pub fn products(&self, rows: &Range<usize>, others: View<T>, out: &mut ViewMut<T>) {
         let panel = self.panel(rows);
-        // A lone panel leaves no tiles for threads to share, so its product is split instead.
-        if self.values.ncols() == self.features {
+        if others.ncols() == 1 && self.features >= LONG {
+            // This reads the panel from start to end, at the speed of the memory.
+            let terms = others.col(0).iter().enumerate().map(|(at, &it)| (it, panel.col(at)));
+            out.fill(T::ZERO);
+            add_combination(out.col_mut(0), terms);
+        } else if self.values.ncols() == self.features {
+            // A lone panel leaves no tiles for threads to share, so its product is split instead.
             multiply(out, &panel.rows(0, rows.len()), &others);
         } else {
             multiply_tile(out, false, &panel.rows(0, rows.len()), &others);

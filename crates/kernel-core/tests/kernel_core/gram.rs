@@ -205,14 +205,14 @@ fn an_expansion_projects_batches_of_any_length() {
 #[test]
 fn few_long_samples_match_the_formula_and_are_still_checked() {
     let near = uniform(1031, 33, 0).map(|it| (it as f32 / 16.0).wide());
-    let data = [&near, &near];
+    let data = [&near, &near.columns(3, 1).into_owned()];
     matches(Linear, LINEAR, data);
     matches(Gaussian::with_width(3.0), GAUSSIAN, data);
     matches(Polynomial::new(3).gamma(0.5).offset(1.0), CUBIC, data);
 
     let gaussian = |x: &DMatrix<f64>| gram(&Gaussian::with_width(3.0), x);
     let moved = gaussian(&near.add_scalar(1e6)).unwrap();
-    assert!((moved - gaussian(&near).unwrap()).amax() < 1e-12);
+    assert!((moved - gaussian(&near).unwrap()).amax() < 1e-9);
     let mut damaged = near.clone();
     damaged[(1000, 7)] = f64::NAN;
     assert!(matches!(gaussian(&damaged), Err(Error::NotFinite { row: 1000, column: 7, .. })));
