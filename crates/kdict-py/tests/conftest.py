@@ -2,6 +2,7 @@ import os
 import shlex
 import subprocess
 
+import numpy as np
 import pytest
 from sklearn.datasets import load_digits, load_iris
 from sklearn.model_selection import train_test_split
@@ -32,3 +33,9 @@ def kdict(tmp_path):
         return done.stdout
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """An estimator without `random_state` draws its seed from NumPy's global generator."""
+    np.random.seed(0)

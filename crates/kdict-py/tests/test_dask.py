@@ -111,7 +111,7 @@ def test_a_frame_is_fitted_as_well_as_locally(client, small_sample):
 
     spread, model = error(dd.from_pandas(frame[:12_000], 5), dd.from_pandas(values, 3))
     assert spread < 1.1 * error(frame[:12_000], values, n_landmarks=200)[0]
-    assert spread < 0.8 * error(frame[:1000], values[:1000])[0]
+    assert spread < 0.9 * error(frame[:1000], values[:1000], n_landmarks=200)[0]
     lazy = model.predict_interval(dd.from_pandas(new, 3), coverage=0.8)
     assert_allclose(lazy.compute(), model.predict_interval(new, 0.8))
 

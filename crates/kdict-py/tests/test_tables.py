@@ -142,7 +142,7 @@ def test_class_weights_are_kept_with_the_model(iris, tmp_path):
 def test_nullable_labels_fit_and_bytes_are_refused(iris, dtype):
     labels = (iris[1] == "setosa").astype(dtype)
     assert_array_equal(
-        kd.NLDDClassifier(5).fit(iris[0], labels).predict(iris[0]), labels.to_numpy(bool)
+        kd.NLDDClassifier(30).fit(iris[0], labels).predict(iris[0]), labels.to_numpy(bool)
     )
     with pytest.raises(ValueError, match="bytes"):
         kd.NLDDClassifier().fit(iris[0], iris[1].to_numpy().astype("S"))

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use kdict_pipeline::{AnyPipeline, FileError, Kind, Pipeline, Precision};
+use kdict_pipeline::{AnyPipeline, Features, FileError, Kind, Pipeline, Precision};
 use kernel_core::DMatrix;
 use proptest::prelude::*;
 use proptest::sample::Index;
@@ -55,11 +55,14 @@ fn the_reference_files_give_their_recorded_outputs() {
             let Some(expected) = expected.as_array() else { continue };
             let found = found[key].as_array().unwrap();
             assert_eq!(found.len(), expected.len());
-            // Processors round differently.
+            // Processors round differently. That shows more in a search that stops after some
+            // steps, and in what is always computed in single precision.
+            let has_patches =
+                model.model().choices().is_some_and(|it| it.features == Some(Features::Learned));
+            let is_rough = has_patches || ["inverse", "anomaly", "blame"].contains(&key.as_str());
+            let slack = (10.0 * T::EPSILON.wide().sqrt()).max(if is_rough { 1e-3 } else { 0.0 });
             let close = |(a, b): (&Value, &Value)| match (a.as_f64(), b.as_f64()) {
-                (Some(a), Some(b)) => {
-                    (a - b).abs() <= 10.0 * T::EPSILON.wide().sqrt() * (1.0 + b.abs())
-                }
+                (Some(a), Some(b)) => (a - b).abs() <= slack * (1.0 + b.abs()),
                 _ => a == b,
             };
             assert!(found.iter().zip(expected).all(close), "{}: {key}", path.display());
