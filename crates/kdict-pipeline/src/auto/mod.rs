@@ -161,9 +161,10 @@ fn output<T: Real>(
     match &rows.meaning {
         Meaning::Labels(labels) => {
             let (shares, count) = (task.goals.mean(), task.count() as f64);
+            let floors: Vec<f64> = shares.iter().map(|share| share / (count + 1.0)).collect();
             let mut decision = Decision {
                 labels: labels.clone(),
-                floors: Some(shares.iter().map(|share| share / (count + 1.0)).collect()),
+                floors: Some(floors.clone()),
                 ..Decision::plain(mix.link, mix.offsets.clone())
             };
             if let Some(weights) = &task.settings.class_weights {
@@ -175,6 +176,10 @@ fn output<T: Real>(
                     .map(|share| (share * count * 1e6).round() / 1e6 + 1e-12)
                     .collect();
                 decision.boosts = kdict::boosts(estimates, &truth, &sizes)?;
+                // Every sample gets a class's floor, so the floor alone must not win when boosted.
+                for (boost, floor) in decision.boosts.iter_mut().zip(&floors) {
+                    *boost = boost.min(-(2.0 * floors.len() as f64 * floor).ln()).max(0.0);
+                }
             }
             let validation = report::of_classes(evidence, estimates, &decision);
             Ok((Output::Classes(decision), validation))

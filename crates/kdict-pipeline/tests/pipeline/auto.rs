@@ -64,6 +64,15 @@ fn balancing_finds_a_rare_class_and_leaves_probabilities_alone() {
 }
 
 #[test]
+fn a_class_of_one_sample_never_takes_the_others() {
+    for seed in 0..12 {
+        let spread = 1.0 + (seed % 4) as f64;
+        let tuned = fit(&Auto::default().seed(seed), &blobs(&[1, 60, 60], 20, spread, seed + 1));
+        assert!(accuracy(&tuned, &blobs(&[0, 100, 100], 20, spread, 99)) > 0.9, "seed {seed}");
+    }
+}
+
+#[test]
 fn validation_and_probabilities_foretell_the_test_accuracy() {
     let (train, test) = (blobs(&[300; 3], 6, 0.7, 1), blobs(&[1000; 3], 6, 0.7, 2));
     for settings in [
