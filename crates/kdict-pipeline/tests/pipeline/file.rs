@@ -60,7 +60,10 @@ fn the_reference_files_give_their_recorded_outputs() {
             let has_patches =
                 model.model().choices().is_some_and(|it| it.features == Some(Features::Learned));
             let is_rough = has_patches || ["inverse", "anomaly", "blame"].contains(&key.as_str());
-            let slack = (10.0 * T::EPSILON.wide().sqrt()).max(if is_rough { 1e-3 } else { 0.0 });
+            // The files of version 1 need no such allowance.
+            let is_first = path.file_name().unwrap().to_str().unwrap().starts_with("v1-");
+            let allowance = if is_rough && !is_first { 1e-3 } else { 0.0 };
+            let slack = (10.0 * T::EPSILON.wide().sqrt()).max(allowance);
             let close = |(a, b): (&Value, &Value)| match (a.as_f64(), b.as_f64()) {
                 (Some(a), Some(b)) => (a - b).abs() <= slack * (1.0 + b.abs()),
                 _ => a == b,
